@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: install demo test lint servers constraints
+
+install: .venv/.runtime
+
+demo: .venv/.runtime
+	$(BIN)/curbwise demo
+
+test: lint servers
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+lint: .venv/.test
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+servers:
+	@sh tests/support/install-servers.sh
+
+# Pins whatever is newest today.
+constraints:
+	$(PYTHON) -m venv --clear build/pins
+	build/pins/bin/pip install --quiet '.[test]'
+	build/pins/bin/pip list --format freeze --exclude curbwise --exclude pip --exclude setuptools > constraints.txt
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/.runtime: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	@touch $@
+
+.venv/.test: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[test]'
+	@touch $@ .venv/.runtime
