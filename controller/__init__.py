@@ -1,0 +1,1 @@
+"""The decision core, its adapters, the console and the command line."""

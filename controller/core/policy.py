@@ -1,0 +1,54 @@
+"""What an automatic policy is given, and what it answers. The guards bind every policy alike."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from estimators.history import History
+from estimators.vocabulary import Message
+
+
+@dataclass(frozen=True)
+class Situation:
+    recent: History
+    """Ends now. Faulty readings are missing from it, and its last interval is sound."""
+    ratios: tuple[float, float]
+    """NaN for a roadway on which no vehicle passed."""
+    wanted: Message
+    """What automation has wanted until now."""
+    held_intervals: int
+    """For how many more intervals the minimum time keeps `wanted` lit."""
+    allowed: tuple[Message, ...]
+    """The diversions that the guards would let through now."""
+
+
+@dataclass(frozen=True)
+class Band:
+    """A forecast by interval: its median and its central 90%."""
+
+    low: tuple[float, ...]
+    middle: tuple[float, ...]
+    high: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What a policy expects of the intervals to come, the first of which starts now."""
+
+    plan: tuple[Message, ...]
+    demand: tuple[Band, Band]
+    """Vehicles per 15 minutes that want each roadway."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    message: Message
+    reason: str
+    outlook: Outlook | None = None
+
+
+class Policy(Protocol):
+    @property
+    def lookback(self) -> int:
+        """Seconds of history that it needs. It keeps no memory of its own, so a restart changes nothing."""
+
+    def propose(self, situation: Situation) -> Proposal: ...
