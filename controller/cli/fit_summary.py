@@ -1,0 +1,54 @@
+"""What a fit ends with."""
+
+from typing import Any
+
+from controller.cli.output import print_table, say
+from controller.site import Site
+from estimators.congestion import MIN_READINGS, Basis, SpeedFlowCurve
+from estimators.local_time import date_and_time, iso
+from estimators.site_model import SiteModel
+from estimators.vocabulary import ROADWAYS, Roadway
+
+_FIGURES = ("free_flow_speed", "critical_speed", "capacity")
+
+
+def fit_document(site: Site, model: SiteModel) -> dict[str, Any]:
+    return {
+        "from": iso(model.history_start, site.zone),
+        "to": iso(model.history_end, site.zone),
+        "speed_unit": model.speed_unit,
+        "roadways": {
+            roadway: {name: getattr(curve, name, None) for name in (*_FIGURES, "basis")}
+            | {"note": _note(roadway, curve)}
+            for roadway, curve in zip(ROADWAYS, site.each_curve(model), strict=True)
+        },
+    }
+
+
+def print_fit(site: Site, model: SiteModel) -> None:
+    start, end = date_and_time(model.history_start, site.zone), date_and_time(model.history_end, site.zone)
+    say(f"Fitted {site.name} on {start} to {end}.")
+    curves = dict(zip(ROADWAYS, site.each_curve(model), strict=True))
+    print_table(
+        f"Roadways ({model.speed_unit}; vehicles per 15 minutes)",
+        ("", "Free-flow speed", "Critical speed", "Capacity"),
+        [
+            (roadway.label, f"{c.free_flow_speed:.1f}", f"{c.critical_speed:.1f}", f"{c.capacity:,.0f}")
+            for roadway, c in curves.items()
+            if c
+        ],
+    )
+    for note in filter(None, (_note(roadway, curve) for roadway, curve in curves.items())):
+        say(note)
+
+
+def _note(roadway: Roadway, curve: SpeedFlowCurve | None) -> str | None:
+    if curve is None:
+        return f"{roadway.label} has fewer than {MIN_READINGS} sound readings. The sign stays dark until it has."
+    if curve.basis is Basis.NEVER_JAMMED:
+        return (
+            f"{roadway.label} never jams in this history, so there is no critical speed to learn. It is taken as "
+            f"{curve.critical_speed / curve.free_flow_speed:.0%} of free-flow speed, and the capacity is only "
+            "the most that was seen."
+        )
+    return f"{roadway.label}'s critical speed is the configured one." if curve.basis is Basis.CONFIGURED else None

@@ -1,0 +1,51 @@
+"""The `curbwise` command."""
+
+import sqlite3
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from controller.cli import commands, common
+from estimators.errors import CurbwiseError
+
+app = typer.Typer(
+    help="Runs an airport's traffic-diversion signs, and switches them on before the jam.",
+    epilog="New here? Try `curbwise demo`, then `curbwise init`.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+common.register_commands(app, commands)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"curbwise {version('curbwise')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    config: Annotated[Path | None, typer.Option(metavar="FILE", help=common.CONFIG_HELP)] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    common.use_config(config)
+
+
+def main() -> None:
+    try:
+        app(prog_name="curbwise")
+    except CurbwiseError as error:
+        sys.exit(f"Error: {error}")
+    except sqlite3.Error as error:
+        sys.exit(f"Error: the journal cannot be used: {error}. Nothing was changed.")
+    except OSError as error:
+        sys.exit(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}.")

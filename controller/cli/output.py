@@ -1,0 +1,54 @@
+"""Results on standard output; progress and warnings on standard error. Text is never read as markup."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from rich import box
+from rich.console import Console
+from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
+
+Item = TypeVar("Item")
+
+out = Console(markup=False, highlight=False, emoji=False)
+err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+
+def print_json(document: Any) -> None:
+    print(json.dumps(document, allow_nan=False))
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> None:
+    """The first `text_columns` are set to the left and the rest, the figures, to the right."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for place, name in enumerate(header):
+        table.add_column(name, justify="left" if place < text_columns else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    out.print(f"\n{title}", style="bold")
+    out.print(table)
+
+
+def say(text: str = "") -> None:
+    out.print(text, soft_wrap=True)
+
+
+def warn(text: str) -> None:
+    err.print(text, style="yellow", soft_wrap=True)
+
+
+def counting(items: Iterable[Item], what: str, total: int) -> Iterator[Item]:
+    """A progress bar for work of known length."""
+    with Progress(console=err, transient=True, disable=not err.is_terminal) as bar:
+        yield from bar.track(items, total, description=what)
+
+
+@contextmanager
+def working(what: str) -> Iterator[Callable[[str], None]]:
+    """A spinner for work in stages. Call what it yields with the name of each stage."""
+    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+    with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as bar:
+        task = bar.add_task(what)
+        yield lambda stage: bar.update(task, description=stage)

@@ -1,0 +1,1 @@
+"""The real service on a simulated airport."""

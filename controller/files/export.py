@@ -1,0 +1,76 @@
+"""The journal as CSV. Readings, signs and flights come out in the formats that import reads."""
+
+import csv
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TextIO
+
+from controller.journal import decisions, flights, readings, set_aside, signs
+from controller.journal.database import Journal
+from estimators.local_time import iso
+from estimators.vocabulary import LATEST, Instant
+
+Rows = Iterator[Sequence[object]]
+
+
+def write_csv(rows: Iterable[Sequence[object]], out: TextIO) -> None:
+    csv.writer(out, lineterminator="\n").writerows([_cell(value) for value in row] for row in rows)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    # A spreadsheet would run text that starts like a formula.
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"
+    return value
+
+
+def _readings(journal: Journal, start: Instant, end: Instant) -> Rows:
+    yield "time", "roadway", "flow", "speed"
+    for when, *rest in readings.between(journal, start, end):
+        yield iso(when, journal.zone), *rest
+
+
+def _signs(journal: Journal, start: Instant, end: Instant) -> Rows:
+    yield "start", "end", "message"
+    for on, off, message in signs.shown(journal, start, end):
+        # A confirmed message that is still showing has no end yet.
+        off = max(on + 1, int(time.time())) if off == LATEST else off
+        yield iso(on, journal.zone), iso(off, journal.zone), message
+
+
+def _flights(journal: Journal, start: Instant, end: Instant) -> Rows:
+    yield "flight", "direction", "scheduled", "seats", "estimated", "cancelled"
+    for f in flights.latest_between(journal, start, end):
+        estimated = f.estimated and iso(f.estimated, journal.zone)
+        yield (
+            f.flight,
+            f.direction,
+            iso(f.scheduled, journal.zone),
+            f.seats,
+            estimated,
+            str(f.cancelled).lower(),
+        )
+
+
+def _decisions(journal: Journal, start: Instant, end: Instant) -> Rows:
+    keys = ("time", "expires", "message", "source", "proposed", "until", "operator", "reason")
+    yield *keys, "critical_ratio_departures", "critical_ratio_arrivals"
+    for decision in decisions.between(journal, start, end):
+        yield *map(decision.as_sign(journal.zone).get, keys), *decision.ratios
+
+
+def _set_aside(journal: Journal, start: Instant, end: Instant) -> Rows:
+    yield set_aside.SetAside._fields
+    for when, *rest in set_aside.between(journal, start, end):
+        yield iso(when, journal.zone), *rest
+
+
+EXPORTS: dict[str, Callable[[Journal, Instant, Instant], Rows]] = {
+    "readings": _readings,
+    "signs": _signs,
+    "flights": _flights,
+    "decisions": _decisions,
+    "set-aside": _set_aside,
+}

@@ -1,0 +1,70 @@
+"""How long each row of a detector export lasts, and where it starts."""
+
+import re
+
+import numpy as np
+
+from controller.files.sifting import Sieve
+from controller.files.table import Table, plain
+from controller.files.times import seconds_of_day
+from estimators.arrays import Ints
+from estimators.errors import InputError
+from estimators.vocabulary import INTERVAL, MINUTE, Stamp
+
+_DURATION_COLUMNS = ("resolution", "interval", "period", "duration", "granularity")
+
+
+def find_step(sieve: Sieve, instants: Ints, series: Ints, stated_minutes: float | None) -> int:
+    """Seconds per row. Refuses rows that cannot be combined into 15 minutes."""
+    times, members = instants[sieve.kept], series[sieve.kept]
+    order = np.lexsort((times, members))
+    gaps = np.diff(times[order])[np.diff(members[order]) == 0]
+    gaps = np.where(gaps > 45, (gaps + MINUTE // 2) // MINUTE * MINUTE, gaps)[gaps >= 10]
+    if stated_minutes:
+        step = round(stated_minutes * MINUTE)
+    elif len(gaps):
+        step = _usual_gap(gaps)
+    else:
+        step = _declared_step(sieve.table) or INTERVAL
+    if step < 10 or INTERVAL % step:
+        cause = "too coarse to show a jam forming" if step > INTERVAL else "which does not add up to 15"
+        raise InputError(
+            f"{sieve.table.path} has a row every {step / MINUTE:g} minutes{' (hourly)' * (step == 3600)}, {cause}. "
+            "Export it at 15 minutes, or at a step that divides 15. If these are 15-minute rows with gaps "
+            "between them, add --interval-minutes 15."
+        )
+    return step
+
+
+def _usual_gap(gaps: Ints) -> int:
+    fitting = gaps[INTERVAL % gaps == 0]
+    if len(fitting) < 0.2 * len(gaps):
+        fitting = gaps
+        if np.gcd.reduce(gaps) == INTERVAL and len(gaps) < 20:  # a few scattered rows
+            return INTERVAL
+    lengths, counts = np.unique(fitting, return_counts=True)
+    return int(lengths[counts.argmax()])
+
+
+def _declared_step(table: Table) -> int | None:
+    """A file with a single time can only tell its step in a column."""
+    for title in table.header:
+        if plain(title) in _DURATION_COLUMNS:
+            cell = table.column(title)[0]
+            if (seconds := seconds_of_day([cell])[0]) > 0:
+                return int(seconds)
+            if minutes := re.fullmatch(r"(\d+) ?min\w*", cell):
+                return int(minutes[1]) * MINUTE
+    return None
+
+
+def find_starts(sieve: Sieve, instants: Ints, step: int, stamp: Stamp) -> Ints:
+    """Puts each row on the grid, allowing for a logger's jitter."""
+    if step > MINUTE and np.median(instants[sieve.kept] % step) >= step - MINUTE:
+        # 00:14 and 00:14:59 name an interval's last minute, whereas 00:14:58 is a clock that runs early.
+        inclusive = np.isin(instants[sieve.kept] % step, (step - MINUTE, step - 1)).mean() > 0.5
+        stamp = Stamp.END if inclusive else stamp
+    nearest = (instants + step // 2) // step * step
+    off_grid = np.abs(instants - nearest) > min(2 * MINUTE, step // 3)
+    sieve.set_aside(off_grid, f"its time is not on the {step / MINUTE:g}-minute grid")
+    return nearest - step * (stamp is Stamp.END)

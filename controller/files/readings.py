@@ -1,0 +1,146 @@
+"""A readings file, or somebody's detector export, as 15-minute readings."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from controller.files.intervals import find_starts, find_step
+from controller.files.sifting import Parsed, Sieve
+from controller.files.table import plain, read_table
+from controller.files.times import read_times, settle_date_order, tell_repeated_hour_apart
+from controller.journal.readings import Reading
+from estimators.arrays import Floats, Ints
+from estimators.detectors import MAX_FLOW, MAX_SPEED_KMH
+from estimators.errors import InputError
+from estimators.vocabulary import HOUR, INTERVAL, ROADWAYS, DateOrder, Roadway, SpeedUnit, Stamp
+
+HINT = "Name the columns with --time, --flow and --speed, and the roadway with --as."
+_ROADWAY_WORDS = {word: road for road in ROADWAYS for word in (road.value, road.value[:-1], road.value[:3])}
+
+
+@dataclass(frozen=True)
+class ReadingColumns:
+    time: Sequence[str] = ("time",)
+    flow: Sequence[str] = ("flow",)
+    speed: Sequence[str] = ("speed",)
+    roadway: Roadway | None = None
+    """Of every row; None takes it from the `roadway` column."""
+    lane: str | None = None
+    where: Sequence[tuple[str, str]] = ()
+    stamp: Stamp = Stamp.START
+    speed_unit: SpeedUnit | None = None
+    flow_per_hour: bool = False
+    date_order: DateOrder | None = None
+    interval_minutes: float | None = None
+
+    @property
+    def used(self) -> list[str]:
+        optional = [*([] if self.roadway else ["roadway"]), *([self.lane] if self.lane else [])]
+        return [*self.time, *self.flow, *self.speed, *optional, *(name for name, _ in self.where)]
+
+
+def read_readings(path: Path, columns: ReadingColumns, zone: ZoneInfo, unit: SpeedUnit) -> Parsed[Reading]:
+    if len(columns.speed) not in (1, len(columns.flow)):
+        raise InputError("Give one --speed, or one for each --flow in the same order.")
+    table = read_table(path, columns.used, HINT)
+    order = settle_date_order(table, columns.time[:1], columns.date_order)
+    sieve = Sieve(table.where(columns.where))
+    times = read_times(sieve.table, columns.time, order, zone)
+    sieve.check_times(times, "time")
+    roadway, lane = _roadways(sieve, columns), _lanes(sieve, columns)
+    series = 2 * lane + roadway
+    instants, doubtful = tell_repeated_hour_apart(times, series)
+    sieve.set_aside(doubtful, "the clocks went back, and the rows' order does not show which hour it is in")
+    sieve.require_most()
+
+    step = find_step(sieve, instants, series, columns.interval_minutes)
+    starts = find_starts(sieve, instants, step, columns.stamp)
+    lanes = np.array([len(np.unique(lane[sieve.kept & (roadway == r)])) for r in (0, 1)])
+    flow, timed_flow, speed = _measurements(sieve, columns, step, unit)
+    _drop_repeats(sieve, columns, series, starts, np.column_stack([flow, np.nan_to_num(speed, nan=-1)]))
+
+    interval = starts // INTERVAL * 2 + roadway
+    _, group, parts = np.unique(np.where(sieve.kept, interval, -1), return_inverse=True, return_counts=True)
+    short = parts[group] < lanes[roadway] * (INTERVAL // step)
+    sieve.set_aside(short, "a lane or part of its 15 minutes is missing, so the count would be too low")
+    kept = sieve.kept
+    return sieve.result(_combined(interval[kept], flow[kept], timed_flow[kept], speed[kept]))
+
+
+def _roadways(sieve: Sieve, columns: ReadingColumns) -> Ints:
+    if columns.roadway:
+        return np.full(len(sieve.table), columns.roadway.column)
+    words = sieve.words("roadway", _ROADWAY_WORDS.get, Roadway)
+    return np.array([word is Roadway.ARRIVALS for word in words], np.int64)
+
+
+def _lanes(sieve: Sieve, columns: ReadingColumns) -> Ints:
+    if columns.lane is None:
+        return np.zeros(len(sieve.table), np.int64)
+    names = np.char.lower(sieve.table.column(columns.lane))
+    sieve.set_aside(names == "", f"its {columns.lane} is empty")
+    return np.unique(names, return_inverse=True)[1].astype(np.int64)
+
+
+def _measurements(sieve: Sieve, columns: ReadingColumns, step: int, unit: SpeedUnit) -> tuple[Floats, Floats, Floats]:
+    """Each row's vehicles, how many of them have a speed, and that speed in the site's unit."""
+    flows = np.column_stack([sieve.numbers(name, counts=True) for name in columns.flow])
+    speeds = np.column_stack([sieve.numbers(name) for name in columns.speed])
+    flows *= step / HOUR if columns.flow_per_hour else 1
+    speeds *= (columns.speed_unit or unit).in_kmh / unit.in_kmh
+    sieve.set_aside(np.isnan(flows).any(axis=1), "it has no count")
+    sieve.set_aside((flows < 0).any(axis=1), "its count is negative")
+    sieve.set_aside(flows.sum(axis=1) > MAX_FLOW, f"its count is impossible: over {MAX_FLOW} in 15 minutes")
+    impossible = (speeds < 0) | (speeds > MAX_SPEED_KMH / unit.in_kmh)
+    sieve.note((impossible & (flows > 0)).any(axis=1), "An impossible speed was left out and its count kept")
+    weights = np.where(np.isnan(speeds) | impossible, 0, flows)
+    timed_flow = weights.sum(axis=1)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return flows.sum(axis=1), timed_flow, (weights * np.nan_to_num(speeds)).sum(axis=1) / timed_flow
+
+
+def _drop_repeats(sieve: Sieve, columns: ReadingColumns, series: Ints, starts: Ints, values: Floats) -> None:
+    """Of several rows for one lane and time, the one furthest down the file is used."""
+    rows = np.flatnonzero(sieve.kept)
+    rows = rows[np.lexsort((rows, starts[rows], series[rows]))]
+    last = np.append((np.diff(starts[rows]) != 0) | (np.diff(series[rows]) != 0), True)[: len(rows)]
+    winners = rows[last][np.cumsum(last) - last]
+    same, different = np.zeros((2, len(series)), bool)
+    same[rows] = ~last & (values[rows] == values[winners]).all(axis=1)
+    different[rows] = ~last & ~same[rows]
+    if different.sum() >= 0.25 * len(rows):
+        _refuse_mixed_detectors(sieve, columns, rows[different[rows]], winners[different[rows]])
+    sieve.skip_repeats(same)
+    sieve.set_aside(different, "a later line has different values for the same time, and the later line wins")
+
+
+def _refuse_mixed_detectors(sieve: Sieve, columns: ReadingColumns, losers: Ints, winners: Ints) -> None:
+    table, used = sieve.table, set(map(plain, columns.used))
+    telling = []
+    for place, title in enumerate(table.header):
+        cells = np.array([row[place].strip() for row in table.rows])
+        if plain(title) not in used and len(losers) and (cells[losers] != cells[winners]).mean() > 0.95:
+            telling.append((len(set(cells)), place, title, cells[0]))
+    if telling:
+        _, _, title, example = min(telling)
+        raise InputError(
+            f"{table.path}: lines {table.lines[losers[0]]} and {table.lines[winners[0]]}, like many others, have "
+            f"different values for one time, and differ in {title}. Pick one with --where '{title}={example}', "
+            f"or add them up as lanes with --lane '{title}'."
+        )
+
+
+def _combined(interval: Ints, flow: Floats, timed_flow: Floats, speed: Floats) -> list[Reading]:
+    """Flows are summed, and speeds weighted by flow."""
+    intervals, group = np.unique(interval, return_inverse=True)
+    total = np.bincount(group, flow).round(4)
+    with np.errstate(invalid="ignore"):
+        mean = (np.bincount(group, np.nan_to_num(speed) * timed_flow) / np.bincount(group, timed_flow)).round(4)
+    return [
+        Reading(key // 2 * INTERVAL, ROADWAYS[key % 2], vehicles, None if math.isnan(pace) else pace)
+        for key, vehicles, pace in zip(intervals.tolist(), total.tolist(), mean.tolist(), strict=True)
+    ]

@@ -1,0 +1,22 @@
+"""Fits everything that a site's model holds, in the order in which the parts depend on each other."""
+
+from collections.abc import Callable
+
+from controller.site import Site
+from estimators.congestion import fit_curves
+from estimators.detectors import sound_history
+from estimators.history import History
+from estimators.site_model import SiteModel
+from estimators.vocabulary import Instant
+
+
+def fit_site(site: Site, history: History, now: Instant, announce: Callable[[str], None]) -> SiteModel:
+    """`announce` is told what is being fitted. Raises FitError rather than return a doubtful model."""
+    announce("Speed-flow curves")
+    return SiteModel(
+        fitted_at=now,
+        history_start=history.start,
+        history_end=history.end,
+        speed_unit=history.speed_unit,
+        curves=fit_curves(sound_history(history)),
+    )

@@ -1,0 +1,119 @@
+"""Stores what a file held, all or nothing, and accounts for it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from controller.files.sifting import Parsed, Rejected
+from controller.journal import flights, history, readings, set_aside, signs
+from controller.journal.database import Journal, Stored
+from estimators.arrays import Floats, Ints
+from estimators.errors import InputError
+from estimators.history import SignPeriod
+from estimators.local_time import wall_seconds
+from estimators.vocabulary import DAY, HOUR, INTERVAL, ROADWAYS, WEEK, Instant, Roadway, SpeedUnit
+
+
+class Gap(NamedTuple):
+    roadway: Roadway
+    start: Instant
+    end: Instant
+
+
+@dataclass(frozen=True)
+class ImportSummary:
+    start: Instant
+    end: Instant
+    lines_read: int
+    stored: Stored
+    rejected: list[Rejected]
+    notes: list[str]
+    gaps: list[Gap] = field(default_factory=list)
+
+
+def import_readings(journal: Journal, parsed: Parsed[readings.Reading], origin: str, now: Instant) -> ImportSummary:
+    times = [reading.time for reading in parsed.rows]
+    summary = _store(journal, parsed, origin, now, readings.store, min(times), max(times) + INTERVAL)
+    gaps = [
+        Gap(roadway, before + INTERVAL, after)
+        for roadway in ROADWAYS
+        for before, after in pairwise(sorted(r.time for r in parsed.rows if r.roadway is roadway))
+        if after - before > INTERVAL
+    ]
+    return replace(summary, gaps=gaps)
+
+
+def import_signs(journal: Journal, parsed: Parsed[SignPeriod], origin: str, now: Instant) -> ImportSummary:
+    return _store(journal, parsed, origin, now, signs.store_log, parsed.rows[0].start, parsed.rows[-1].end)
+
+
+def import_flights(journal: Journal, parsed: Parsed[flights.Flight], origin: str, now: Instant) -> ImportSummary:
+    def store(journal: Journal, rows: Sequence[flights.Flight], _origin: str, now: Instant) -> Stored:
+        return flights.store(journal, rows, now, from_file=True)
+
+    times = [flight.scheduled for flight in parsed.rows]
+    return _store(journal, parsed, origin, now, store, min(times), max(times))
+
+
+def _store(
+    journal: Journal,
+    parsed: Parsed[Any],
+    origin: str,
+    now: Instant,
+    store: Callable[[Journal, Any, str, Instant], Stored],
+    start: Instant,
+    end: Instant,
+) -> ImportSummary:
+    with journal.transaction():
+        stored = store(journal, parsed.rows, origin, now)
+        set_aside.store(
+            journal,
+            (set_aside.SetAside(now, f"{origin}, line {r.line}", r.cause, r.content) for r in parsed.rejected),
+        )
+    return ImportSummary(start, end, parsed.lines_read, stored, parsed.rejected, parsed.notes)
+
+
+def check_units(journal: Journal, rows: Sequence[readings.Reading], origin: str) -> None:
+    """Refuses readings that differ from the stored ones, hour for hour, by just a unit's factor."""
+    period = readings.period(journal)
+    if period is None:
+        return
+    stored = history.load(journal, max(period[0], period[1] - 8 * WEEK), period[1])
+    mph = SpeedUnit.MPH.in_kmh
+    other_unit = SpeedUnit.KMH if journal.speed_unit is SpeedUnit.MPH else SpeedUnit.MPH
+    slips = (
+        ("flow", 4, 1.3, "Are they vehicles per hour? Then add --flow-per-hour"),
+        ("flow", 1 / 4, 1.15, "Is --flow-per-hour wrong here, or was it missing then"),
+        (
+            "speed",
+            mph,
+            1.1,
+            f"Is the file in km/h? Then add --speed-unit km/h. Or was the earlier one in {other_unit}",
+        ),
+        (
+            "speed",
+            1 / mph,
+            1.1,
+            f"Is the file in mph? Then add --speed-unit mph. Or was the earlier one in {other_unit}",
+        ),
+    )
+    for roadway in ROADWAYS:
+        new = np.array([(r.time, r.flow, r.speed) for r in rows if r.roadway is roadway], float).reshape(-1, 3)
+        hours = wall_seconds(new[:, 0].astype(np.int64), journal.zone) % DAY // HOUR
+        for quantity, factor, tolerance, question in slips:
+            old, values = (stored.flow, new[:, 1]) if quantity == "flow" else (stored.speed, new[:, 2])
+            ratios = values / _hourly_medians(old[:, roadway.column], stored.hour_of_day)[hours]
+            ratios = ratios[ratios > 0]
+            if len(ratios) >= 8 and abs(np.log(np.median(ratios) / factor)) < np.log(tolerance):
+                raise InputError(
+                    f"{origin}: the {roadway.label} {quantity}s are {np.median(ratios):.2f} times those stored for "
+                    f"the same hours. {question}? Nothing was stored. If the file is right, add --as-is."
+                )
+
+
+def _hourly_medians(values: Floats, hours: Ints) -> Floats:
+    samples = [values[(hours == hour) & (values > 0)] for hour in range(24)]
+    return np.array([np.median(sample) if len(sample) >= 4 else np.nan for sample in samples])

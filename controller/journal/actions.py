@@ -1,0 +1,19 @@
+"""What people did to a site, for the audit log."""
+
+from typing import NamedTuple
+
+from controller.journal.database import Journal
+from estimators.vocabulary import Instant
+
+
+class Action(NamedTuple):
+    operator: str
+    kind: str
+    detail: str
+    reason: str = ""
+
+
+def store(journal: Journal, action: Action, now: Instant) -> None:
+    journal.sql.execute(
+        "INSERT INTO actions (time, operator, kind, detail, reason) VALUES (?, ?, ?, ?, ?)", (now, *action)
+    )

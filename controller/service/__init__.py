@@ -1,0 +1,1 @@
+"""The long-running service. `wiring.py` shows how its parts fit together."""

@@ -1,0 +1,85 @@
+"""The two ways to tell the time. Each says what now is, and which intervals a reading or a tick closes."""
+
+import time
+from collections.abc import Callable
+from typing import Protocol
+
+from controller.core import timekeeping
+from controller.core.state import Advice
+from controller.journal import readings
+from controller.journal.database import Journal
+from estimators.errors import InputError
+from estimators.vocabulary import INTERVAL, Instant
+
+
+class Clock(Protocol):
+    def now(self, journal: Journal) -> Instant: ...
+
+    def check(self, start: Instant) -> None:
+        """Raises InputError if a reading cannot be from this interval."""
+
+    def closed_by_reading(self, journal: Journal, start: Instant, last: Advice | None) -> list[tuple[Instant, Instant]]:
+        """Each interval's end, with the time at which to decide it."""
+
+    def closed_by_tick(self, last: Advice | None) -> Instant | None:
+        """The end of an interval whose readings are overdue."""
+
+    def is_between_readings(self, journal: Journal) -> bool:
+        """Whether now has jumped ahead with one roadway's reading, and the other's is still to come."""
+
+
+class WallClock:
+    def __init__(self, grace_seconds: int, read: Callable[[], float] = time.time) -> None:
+        self._grace_seconds, self._read = grace_seconds, read
+
+    def now(self, journal: Journal | None = None) -> Instant:
+        return int(self._read())
+
+    def check(self, start: Instant) -> None:
+        if timekeeping.is_ahead(start, self.now()):
+            raise InputError("time: its interval has not ended, so a clock is wrong or the time marks the end")
+
+    def closed_by_reading(self, journal: Journal, start: Instant, last: Advice | None) -> list[tuple[Instant, Instant]]:
+        now, end = self.now(), start + INTERVAL
+        # Readings that miss the grace period still count for as long as they are the latest.
+        undecided = self._closed_until(last) < end or (last is not None and last.failsafe and last.time == end)
+        ready = undecided and timekeeping.is_current(start, now) and readings.is_complete(journal, start)
+        return [(end, now)] if ready else []
+
+    def closed_by_tick(self, last: Advice | None) -> Instant | None:
+        end = timekeeping.overdue(self.now(), self._grace_seconds)
+        return end if self._closed_until(last) < end else None
+
+    def is_between_readings(self, journal: Journal) -> bool:
+        return False
+
+    def _closed_until(self, last: Advice | None) -> Instant:
+        # After the clock is set back, what was decided in its false future must not block the present.
+        return last.time if last and last.time <= self.now() + timekeeping.CLOCK_SKEW else 0
+
+
+class ReadingsClock:
+    """Now is the end of the latest reading, so a simulator sets the pace."""
+
+    def now(self, journal: Journal) -> Instant:
+        period = readings.period(journal)
+        return period[1] if period else int(time.time())
+
+    def check(self, start: Instant) -> None:
+        """Any time will do."""
+
+    def closed_by_reading(self, journal: Journal, start: Instant, last: Advice | None) -> list[tuple[Instant, Instant]]:
+        if start + INTERVAL < self.now(journal):
+            return []
+        began = journal.recall("readings_clock_began")
+        if began is None:
+            journal.remember("readings_clock_began", str(start))
+        closed_until = last.time if last and last.time <= start + INTERVAL else int(began or start)
+        ends = timekeeping.closed_by_reading(closed_until, start, readings.is_complete(journal, start))
+        return [(end, end) for end in ends]
+
+    def closed_by_tick(self, last: Advice | None) -> Instant | None:
+        return None
+
+    def is_between_readings(self, journal: Journal) -> bool:
+        return not readings.is_complete(journal, self.now(journal) - INTERVAL)

@@ -1,0 +1,95 @@
+"""Feeds InfluxDB from the journals by a cursor, so control never waits for it and an outage loses nothing."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+
+import numpy as np
+from influxdb_client import Point  # type: ignore[attr-defined]
+
+from controller.core.state import Decision
+from controller.journal import decisions, readings, set_aside
+from controller.journal.database import Journal
+from controller.service.alarms import Alarms
+from controller.service.influx import Influx, InfluxError
+from controller.service.runner import SiteRunner
+from estimators.congestion import Curves
+from estimators.vocabulary import ROADWAYS
+
+BATCH = 2000
+IDLE_SECONDS = 1.0
+RETRY_SECONDS = 2.0
+
+
+class Forwarder:
+    def __init__(self, influx: Influx, runners: Sequence[SiteRunner], alarms: Alarms) -> None:
+        self._influx, self._runners, self._alarms = influx, runners, alarms
+        # A new destination gets its own cursors, and so the whole history.
+        self._destination = f"{influx.settings.url} {influx.settings.database}"
+
+    def run(self, stop: threading.Event) -> None:
+        with ExitStack() as stack:
+            stack.callback(self._influx.close)
+            journals = [stack.enter_context(runner.site.open_journal()) for runner in self._runners]
+            while not stop.is_set():
+                try:
+                    sent = sum(map(self._forward, self._runners, journals))
+                except InfluxError as error:
+                    self._alarms.raise_(None, "influx", "influx_unreachable", str(error))
+                    stop.wait(RETRY_SECONDS)
+                else:
+                    self._alarms.clear(None, "influx")
+                    stop.wait(0 if sent >= BATCH else IDLE_SECONDS)
+
+    def _forward(self, runner: SiteRunner, journal: Journal) -> int:
+        site, curves = runner.site.name, runner.rules.curves
+        # Readings sent before the first fit have no ratio, so they go once more after it.
+        readings_key = f"forwarded readings{' with ratios' if curves else ''} to {self._destination}"
+        decisions_key = f"forwarded decisions to {self._destination}"
+        try:
+            new_readings = readings.stored_after(journal, int(journal.recall(readings_key) or 0), BATCH)
+            new_decisions = decisions.stored_after(journal, int(journal.recall(decisions_key) or 0), BATCH)
+            points = _reading_points(site, [reading for _, reading in new_readings], curves)
+            points += [_decision_point(site, decision) for _, decision in new_decisions]
+            if points:
+                refused = self._influx.write(points)
+                with journal.transaction():
+                    set_aside.store(journal, (set_aside.SetAside(int(time.time()), "InfluxDB", *r) for r in refused))
+                    for key, rows in ((readings_key, new_readings), (decisions_key, new_decisions)):
+                        if rows:
+                            journal.remember(key, str(rows[-1][0]))
+        except sqlite3.Error:
+            return 0  # the site's own loop raises the alarm, and the other sites go on
+        return len(points)
+
+
+def _reading_points(site: str, rows: Sequence[readings.Reading], curves: Curves | None) -> list[Point]:
+    flow, speed = np.array([(row.flow, row.speed) for row in rows], float).reshape(-1, 2).T
+    ratios = [curve.critical_ratio(flow, speed).tolist() for curve in curves or ()]
+    return [
+        Point("readings")
+        .tag("site", site)
+        .tag("roadway", row.roadway.value)
+        .field("flow", row.flow)
+        .field("speed", row.speed)
+        .field("critical_ratio", ratios[row.roadway.column][i] if ratios else None)
+        .time(row.time * 1000, "ms")
+        for i, row in enumerate(rows)
+    ]
+
+
+def _decision_point(site: str, decision: Decision) -> Point:
+    point: Point = (
+        Point("decisions")
+        .tag("site", site)
+        .field("message", decision.message.value)
+        .field("source", decision.source.value)
+        .field("proposed", decision.proposed.value if decision.proposed else "none")
+        .field("reason", " ".join(decision.reason.split()))
+        .time(decision.time * 1000, "ms")
+    )
+    for roadway in ROADWAYS:
+        point.field(f"critical_ratio_{roadway}", decision.ratios[roadway.column])
+    return point

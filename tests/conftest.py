@@ -1,0 +1,44 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.field import Field
+from tests.support.home import Home
+from tests.support.servers import InfluxDB, Mosquitto, unavailable
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """Public data that is not part of the project."""
+    folder = Path(__file__).parent.parent / os.environ.get("CURBWISE_TEST_DATA", "../shared/data")
+    return folder.resolve() if folder.is_dir() else unavailable(f"no test data in {folder}; set CURBWISE_TEST_DATA")
+
+
+@pytest.fixture
+def home(tmp_path):
+    return Home(tmp_path / "home").configure()
+
+
+@pytest.fixture
+def mosquitto(tmp_path):
+    with Mosquitto(tmp_path / "mosquitto") as server:
+        yield server
+
+
+@pytest.fixture
+def influxdb(tmp_path):
+    with InfluxDB(tmp_path / "influxdb") as server:
+        yield server
+
+
+@pytest.fixture
+def field(mosquitto):
+    with Field(mosquitto) as roadside:
+        yield roadside

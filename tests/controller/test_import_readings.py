@@ -1,0 +1,150 @@
+import datetime as dt
+
+import openpyxl
+import pytest
+
+CLEAN = [
+    ("2026-03-13 06:00", "departures", 312, 21.4),
+    ("2026-03-13 06:00", "arrivals", 1204, 24.0),
+    ("2026-03-13 06:15", "departures", 0, ""),
+    ("2026-03-13 06:15", "arrivals", 98, 23.5),
+]
+STORED = [
+    ("2026-03-13T06:00:00-07:00", "departures", "312", "21.4"),
+    ("2026-03-13T06:00:00-07:00", "arrivals", "1204", "24"),
+    ("2026-03-13T06:15:00-07:00", "departures", "0", ""),
+    ("2026-03-13T06:15:00-07:00", "arrivals", "98", "23.5"),
+]
+TEXT = "time,roadway,flow,speed\n" + "".join(",".join(map(str, row)) + "\n" for row in CLEAN)
+
+
+def stored(home):
+    return [tuple(row.values()) for row in home.export("readings")]
+
+
+def import_text(home, text, *flags):
+    return home.json("import", "readings", home.write("in.csv", text), *flags)
+
+
+def departures(*rows):
+    return "time,roadway,flow,speed\n" + "".join(f"{time},departures,{flow},20\n" for time, flow in rows)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TEXT.encode(),
+        TEXT.replace("\n", "\r\n").encode("utf-8-sig"),
+        TEXT.replace(",", "\t").encode("utf-16"),
+        ("Zählstelle Süd\n\n" + TEXT).encode("cp1252"),
+        TEXT.replace(",", ";").replace(".", ",").replace("1204", "1.204").encode(),
+        TEXT.replace("1204", '"1,204"').encode(),
+        TEXT.upper().replace(",", " , ").replace("\n", "\n,,,\n").encode(),
+        TEXT.replace("2026-03-13", "13/03/2026").encode(),
+        TEXT.replace("2026-03-13", "3/13/26").replace("06:00", "6:00:00 AM").encode(),
+        TEXT.replace("2026-03-13", "Fri 13-Mar-2026").encode(),
+        TEXT.replace(" 06:00", "T13:00:00Z").replace(" 06:15", "T14:15:00.000+01:00").encode(),
+        (TEXT + TEXT).encode(),
+    ],
+)
+def test_a_file_as_people_save_it_gives_the_clean_result(home, content):
+    (home.folder / "in.csv").write_bytes(content)
+    home.run("import", "readings", "in.csv")
+    assert stored(home) == STORED
+
+
+def test_a_workbook_is_read_from_whichever_sheet_has_the_columns(home):
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["Notes"])
+    sheet = workbook.create_sheet()
+    for row in [["Counts"], [], ["Time", "Roadway", "Flow", "Speed"]]:
+        sheet.append(row)
+    for time, *rest in CLEAN:
+        sheet.append([dt.datetime.fromisoformat(time), *rest])
+    workbook.save(home.folder / "in.xlsx")
+    home.run("import", "readings", "in.xlsx")
+    assert stored(home) == STORED
+
+
+def test_importing_twice_or_importing_the_export_changes_nothing(home):
+    assert import_text(home, TEXT)["stored"] == {"new": 4, "unchanged": 0, "replaced": 0}
+    for text in (TEXT, home.run("export", "readings")):
+        assert import_text(home, text)["stored"] == {"new": 0, "unchanged": 4, "replaced": 0}
+
+
+def test_bad_rows_are_set_aside_with_their_lines(home):
+    bad = "2026-03-13 06:30,arrivals,many,3\n2026-03-13 06:45,arrivals,80,21,4\n2026-03-08 02:15,arrivals,1,2\n"
+    summary = import_text(home, TEXT + bad)
+    assert [row["line"] for row in summary["set_aside"]] == [6, 7, 8]
+    assert [row["origin"] for row in home.export("set-aside")] == [f"in.csv, line {n}" for n in (6, 7, 8)]
+    assert stored(home) == STORED
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "is empty"),
+        (TEXT.replace("flow", "flw"), "no column 'flow'. Did you mean 'flw'?"),
+        (TEXT.replace("2026-03-13", "03/04/2026"), "'03/04/2026' on line 2 could be day first or month first"),
+        (TEXT.replace("2026-03-13", "yesterday"), "line 2: its time is not a date and time"),
+        (departures(*((f"2026-03-13 {h:02}:00", 9) for h in range(6))), "every 60 minutes"),
+        (departures(*((f"2026-03-13 06:{m}0", 9) for m in range(6))), "every 10 minutes"),
+    ],
+)
+def test_a_file_that_cannot_be_understood_changes_nothing(home, text, cause):
+    assert cause in home.refusal("import", "readings", home.write("in.csv", text))
+    assert stored(home) == []
+
+
+def test_finer_rows_are_combined_and_a_partial_interval_is_a_gap(home):
+    minutes = [0, 5, 10, 15, 25, 30, 35, 40]
+    text = "t,n,v\n" + "".join(f"2026-03-13 06:{m:02},{10 + m},{30 - m / 2}\n" for m in minutes)
+    summary = import_text(home, text, "--time", "t", "--flow", "n", "--speed", "v", "--as", "arrivals")
+    first, last = home.export("readings")
+    assert (first["flow"], last["flow"]) == ("45", "135")
+    assert float(first["speed"]) == pytest.approx((10 * 30 + 15 * 27.5 + 20 * 25) / 45, abs=1e-4)
+    assert [row["line"] for row in summary["set_aside"]] == [5, 6]
+    assert [gap["from"] for gap in summary["gaps"]] == ["2026-03-13T06:15:00-07:00"]
+
+
+NIGHT = ["00:45", "01:00", "01:15", "01:30", "01:45", "01:00", "01:15", "01:30", "01:45", "02:00"]
+
+
+@pytest.mark.parametrize("arrange", [list, reversed, sorted])
+def test_the_repeated_autumn_hour_is_told_apart_by_order(home, arrange):
+    import_text(home, departures(*arrange([(f"2026-11-01 {clock}", i) for i, clock in enumerate(NIGHT)])))
+    assert [row["flow"] for row in home.export("readings")] == [str(i) for i in range(10)]
+
+
+def test_an_autumn_hour_that_stands_only_once_is_not_guessed(home):
+    summary = import_text(
+        home, departures(*((f"2026-11-01 {h:02}:{m}", 5) for h in range(4) for m in ("00", 15, 30, 45)))
+    )
+    assert len(summary["set_aside"]) == 4
+    assert "clocks went back" in summary["set_aside"][0]["cause"]
+
+
+def test_two_counts_for_one_interval_are_reported_and_the_later_wins(home):
+    summary = import_text(home, departures(("2026-03-13 06:00", 100), ("2026-03-13 06:00", 120)))
+    assert [row["line"] for row in summary["set_aside"]] == [2]
+    assert import_text(home, departures(("2026-03-13 06:00", 130)))["stored"]["replaced"] == 1
+    assert [row["flow"] for row in home.export("readings")] == ["130"]
+    assert "flow 120" in home.export("set-aside")[-1]["content"]
+
+
+@pytest.mark.parametrize(
+    ("flow", "speed", "flags"), [(4, 1, ["--flow-per-hour"]), (1, 1.609, ["--speed-unit", "km/h"])]
+)
+def test_a_wrong_unit_is_caught_by_the_stored_history(home, flow, speed, flags):
+    def day(date, flow=1, speed=1):
+        rows = (f"{date} {i // 4:02}:{i % 4 * 15:02},arrivals,{(50 + i) * flow},{22 * speed}\n" for i in range(96))
+        return home.write("in.csv", "time,roadway,flow,speed\n" + "".join(rows))
+
+    home.run("import", "readings", day("2026-03-13"))
+    assert flags[0] in home.refusal("import", "readings", day("2026-03-14", flow, speed))
+    assert home.json("import", "readings", "in.csv", *flags)["stored"]["new"] == 96
+
+
+def test_changing_the_unit_of_a_site_with_history_is_refused(home):
+    import_text(home, TEXT)
+    assert "holds speeds in mph" in home.configure(unit="km/h").refusal("export", "readings")

@@ -1,0 +1,1 @@
+"""Real servers on loopback, and the other things that many tests share."""
