@@ -5,30 +5,23 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import (
-    AfterValidator,
     Field,
     PositiveFloat,
     SecretStr,
     StringConstraints,
     ValidationError,
-    ValidationInfo,
     model_validator,
 )
 
+from controller.console.settings import ConsoleSettings
 from controller.core.orders import Mode
+from controller.setting_types import ConfigPath, Port
 from estimators.documents import Document, Unit, Zone, explain, read_toml
 from estimators.errors import InputError
 
 ENVIRONMENT_PREFIX = "CURBWISE_"
 
 
-def _beside_config(path: Path, info: ValidationInfo) -> Path:
-    return Path(info.context["folder"], path) if info.context else path
-
-
-ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
-"""A relative path starts at the configuration's folder, wherever the command is run."""
-Port = Annotated[int, Field(ge=1, le=65535)]
 SiteName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
 """It becomes a folder, an MQTT topic level and part of a URL."""
 
@@ -59,11 +52,6 @@ class InfluxSettings(Document):
     """On InfluxDB 2 and 3, the API token."""
     ca_file: ConfigPath | None = None
     timeout_seconds: PositiveFloat = 10
-
-
-class ConsoleSettings(Document):
-    host: str = "127.0.0.1"
-    port: Port = 8080
 
 
 class RoadwaySettings(Document):

@@ -6,6 +6,7 @@ from controller.site import Site
 from estimators.congestion import fit_curves
 from estimators.detectors import sound_history
 from estimators.history import History
+from estimators.response.posterior import prior_response
 from estimators.site_model import SiteModel
 from estimators.vocabulary import Instant
 
@@ -19,4 +20,5 @@ def fit_site(site: Site, history: History, now: Instant, announce: Callable[[str
         history_end=history.end,
         speed_unit=history.speed_unit,
         curves=fit_curves(sound_history(history)),
+        response=prior_response(history),
     )

@@ -33,6 +33,14 @@ class Site:
     def model_path(self) -> Path:
         return self.folder / "model.json"
 
+    @property
+    def trip_rates_path(self) -> Path:
+        return self.folder / "trip_rates.json"
+
+    @property
+    def curb_profiles_path(self) -> Path:
+        return self.folder / "curb_profiles.json"
+
     def open_journal(self) -> Journal:
         return Journal(self.journal_path, self.zone, self.settings.speed_unit)
 

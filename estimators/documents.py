@@ -1,6 +1,7 @@
 """Validated, frozen documents: the TOML files that people write and the JSON that curbwise stores."""
 
 import difflib
+import os
 import tomllib
 from collections.abc import Iterable
 from enum import Enum
@@ -15,6 +16,7 @@ from estimators.errors import InputError
 from estimators.vocabulary import SpeedUnit
 
 MAX_TOML_BYTES = 2**20
+MAX_SAVED_BYTES = 64 * 2**20
 
 
 def read_bytes(path: Path, max_bytes: int) -> bytes:
@@ -65,6 +67,31 @@ class Frozen(BaseModel):
     """A fitted result, or any other record that curbwise itself writes."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Saved(Frozen):
+    """A JSON file that curbwise writes. Its `format` field is a Literal of the one version that it reads."""
+
+    def save(self, path: Path) -> None:
+        """Replaces the file in one step, so that a reader finds the old file or the new."""
+        draft = path.with_suffix(f".{os.getpid()}.draft")
+        try:
+            with draft.open("w", encoding="utf-8") as file:
+                file.write(self.model_dump_json())
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    @classmethod
+    def load(cls, path: Path | str) -> Self:
+        try:
+            return cls.model_validate_json(read_bytes(Path(path), MAX_SAVED_BYTES))
+        except ValidationError as error:
+            if any(problem["loc"] == ("format",) for problem in error.errors()):
+                raise InputError(f"{path} was written by a newer curbwise. Upgrade this one.") from None
+            raise InputError(f"{path} is damaged, or is another kind of file ({explain(error)[:300]}).") from None
 
 
 class Document(Frozen):

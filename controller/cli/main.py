@@ -1,5 +1,6 @@
 """The `curbwise` command."""
 
+import io
 import sqlite3
 import sys
 from pathlib import Path
@@ -41,6 +42,8 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         app(prog_name="curbwise")
     except CurbwiseError as error:

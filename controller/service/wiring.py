@@ -12,6 +12,7 @@ from pathlib import Path
 import filelock
 
 from controller.config import Config
+from controller.console.server import Console
 from controller.core.state import Decision
 from controller.service.alarms import Alarms
 from controller.service.broker import Broker
@@ -47,7 +48,9 @@ class Service:
             loops = [loop for site in all_sites(self.config) if (loop := self._open(site, stack))]
             if not loops:
                 raise CurbwiseError(" ".join(alarm.detail for alarm in self.alarms.active()))
+            console = Console(self)
             stack.callback(self._shut_down)
+            self._start("console", console.run)
             for loop in loops:
                 self._start(f"site {loop.runner.site.name}", loop.run)
             self.broker.start({loop.runner.site.name: loop.inbox.put for loop in loops}, self._republish)

@@ -1,0 +1,45 @@
+"""Plotly figures as plain JSON. `static/figures.js` draws them in the page's own light or dark theme."""
+
+from typing import Any, TypeAlias
+from zoneinfo import ZoneInfo
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from estimators.arrays import Ints
+from estimators.local_time import wall_seconds
+
+Trace: TypeAlias = dict[str, Any]
+Figure: TypeAlias = dict[str, Any]
+
+# Okabe and Ito's colours, which stay apart in the common kinds of colour blindness.
+BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"
+GREY = "#8a94a0"
+ROADWAY_COLOURS = ("#2f8fd0", ORANGE)
+
+
+def figure(traces: list[Trace], x: str = "", y: str = "", height: int = 360, **layout: Any) -> Figure:
+    """`x` and `y` are the axes' titles; `layout` is Plotly's."""
+    for name, title in (("xaxis", x), ("yaxis", y)):
+        layout[name] = {"title": {"text": title}} | layout.get(name, {})
+    return {"data": traces, "layout": {"height": height} | layout}
+
+
+def values(numbers: ArrayLike, decimals: int = 3) -> list[float | None]:
+    """NaN becomes a gap in the line."""
+    rounded = np.round(np.asarray(numbers, float), decimals)
+    return [number if ok else None for number, ok in zip(rounded.tolist(), np.isfinite(rounded).tolist(), strict=True)]
+
+
+def local_times(times: Ints, zone: ZoneInfo) -> list[str]:
+    """Plotly has no time zones, so it is given the wall clock's readings."""
+    return [str(time) for time in wall_seconds(times, zone).astype("datetime64[s]").astype("datetime64[m]")]
+
+
+def line(name: str, x: list[Any], y: ArrayLike, colour: str, dash: str = "solid", **trace: Any) -> Trace:
+    return {"name": name, "x": x, "y": values(y), "mode": "lines", "line": {"color": colour, "dash": dash}} | trace
+
+
+def band(x: list[Any], low: ArrayLike, high: ArrayLike, colour: str, **trace: Any) -> list[Trace]:
+    edge = {"x": x, "mode": "lines", "line": {"width": 0}, "showlegend": False, "hoverinfo": "skip"} | trace
+    return [edge | {"y": values(low)}, edge | {"y": values(high), "fill": "tonexty", "fillcolor": f"{colour}33"}]

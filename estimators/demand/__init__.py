@@ -1,0 +1,1 @@
+"""How many vehicles will want each roadway."""

@@ -1,0 +1,1 @@
+"""How many drivers obey each message."""
