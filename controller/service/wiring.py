@@ -20,6 +20,7 @@ from controller.service.clocks import Clock, ReadingsClock, WallClock
 from controller.service.refits import Refits
 from controller.service.runner import Listener, SiteRunner
 from controller.service.site_loop import SiteLoop
+from controller.signs.status import StatusBoard
 from controller.site import Site, all_sites
 from estimators.errors import CurbwiseError, InputError
 from estimators.vocabulary import MINUTE
@@ -35,6 +36,7 @@ class Service:
         self.alarms = Alarms()
         self.broker = Broker(config.mqtt, self.alarms)
         self.runners: dict[str, SiteRunner] = {}
+        self.signs = StatusBoard()
         self.listeners: list[Listener] = [self.broker.publish, _ChangeLog()]
         self.stop = threading.Event()
         self._threads: list[threading.Thread] = []
