@@ -2,29 +2,49 @@
 
 from __future__ import annotations
 
+import ipaddress
+import logging
 import socket
 import threading
 from typing import TYPE_CHECKING
 
 import uvicorn
-from fastapi import FastAPI
 
+from controller.accounts import users
+from controller.accounts.database import Accounts
+from controller.console.app import make_app
+from controller.console.settings import ConsoleSettings
 from estimators.errors import InputError
 
 if TYPE_CHECKING:
     from controller.service.wiring import Service
 
+log = logging.getLogger(__name__)
+
 
 class Console:
     def __init__(self, service: Service) -> None:
         settings = service.config.console
+        self._accounts = Accounts(service.config.data_folder)
+        config = uvicorn.Config(
+            make_app(service, self._accounts),
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            ws="none",
+            ssl_certfile=settings.cert_file,
+            ssl_keyfile=settings.key_file,
+            forwarded_allow_ips=[str(network) for network in settings.trusted_proxies],
+            timeout_graceful_shutdown=1,
+        )
         try:
-            self._socket = socket.create_server((settings.host, settings.port))
+            config.load()
         except OSError as error:
-            raise InputError(f"The console cannot listen on {settings.host}:{settings.port}: {error}.") from None
-        app = FastAPI(openapi_url=None)
-        app.get("/healthz")(lambda: {"state": "alive"})
-        self._server = uvicorn.Server(uvicorn.Config(app, log_config=None))
+            raise InputError(f"console: cert_file or key_file cannot be used: {error}") from None
+        self._server, self._socket = uvicorn.Server(config), _listen(settings)
+        log.info("The console is at %s", settings.url)
+        if not users.everyone(self._accounts):
+            log.info("Nobody can sign in yet. Run `curbwise user add NAME --role admin`")
 
     def run(self, stop: threading.Event) -> None:
         def stop_too() -> None:
@@ -32,4 +52,19 @@ class Console:
             self._server.should_exit = True
 
         threading.Thread(target=stop_too, daemon=True).start()
-        self._server.run([self._socket])
+        with self._accounts:
+            self._server.run([self._socket])
+
+
+def _listen(settings: ConsoleSettings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        listener = socket.create_server((settings.host, settings.port), family=family)
+    except OSError as error:
+        raise InputError(f"The console cannot listen on {settings.host}:{settings.port}: {error}.") from None
+    # Connections inherit this. Nagle's algorithm would hold each answer's body behind its head for 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    is_local = ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+    if not (is_local or settings.cert_file or settings.trusted_proxies):
+        log.warning("The console is open to the network without TLS, so passwords and tokens cross it unencrypted")
+    return listener

@@ -1,0 +1,66 @@
+"""What a route asks for in its signature: a role, the service, the accounts or a site.
+
+    @router.get("/api/sites/{site}/example")
+    def example(who: Viewer, runner: Runner) -> ...
+
+The role comes first, so that it is checked first.
+"""
+
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Annotated, Any
+
+from fastapi import Depends, HTTPException, Request
+from fastapi.security import HTTPBearer
+
+from controller.accounts.database import Accounts
+from controller.accounts.roles import Identity, Role
+from controller.service.runner import SiteRunner
+from estimators.documents import did_you_mean
+
+if TYPE_CHECKING:
+    from controller.service.wiring import Service as Service
+else:
+    Service = Any  # the wiring imports the console
+
+# The gate has read the token already. This only tells OpenAPI of it.
+_BEARER = HTTPBearer(auto_error=False, description="From `curbwise token create`.")
+
+
+def _holding(role: Role) -> Callable[..., Awaitable[Identity]]:
+    async def check(request: Request, _: Annotated[object, Depends(_BEARER)]) -> Identity:
+        who: Identity = request.state.identity
+        if not who.role.covers(role):
+            raise HTTPException(403, f"This needs the {role} role, and {who.name} has the {who.role} role.")
+        return who
+
+    return check
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+async def _accounts(request: Request) -> Accounts:
+    accounts: Accounts = request.app.state.accounts
+    return accounts
+
+
+Viewer = Annotated[Identity, Depends(_holding(Role.VIEWER))]
+Operator = Annotated[Identity, Depends(_holding(Role.OPERATOR))]
+Admin = Annotated[Identity, Depends(_holding(Role.ADMIN))]
+TheService = Annotated[Service, Depends(_service)]
+TheAccounts = Annotated[Accounts, Depends(_accounts)]
+
+
+async def _runner(site: str, service: TheService) -> SiteRunner:
+    if site not in service.config.sites:
+        raise HTTPException(404, f"There is no site {site!r}.{did_you_mean(site, service.config.sites)}")
+    if site not in service.runners:
+        causes = " ".join(alarm.detail for alarm in service.alarms.active(site) if alarm.site)
+        raise HTTPException(503, f"The site {site} is not running. {causes}")
+    return service.runners[site]
+
+
+Runner = Annotated[SiteRunner, Depends(_runner)]
+"""The site that `{site}` in the path names."""
