@@ -5,17 +5,17 @@ reaches the fork (the Kiefer-Wolfowitz recursion), and there is no time step.
 """
 
 import copy
-from dataclasses import dataclass
 from typing import Self
 
 import numba
 import numpy as np
 
-from estimators.arrays import Bools, Floats
-from estimators.history import History
-from estimators.vocabulary import DAY, HOUR, INTERVAL, MINUTE, ROADWAYS, Instant, Message
-from simulators.drivers import draw_drivers
-from simulators.scenario import Episode, FaultKind, Incident, Scenario
+from estimators.arrays import Floats
+from estimators.vocabulary import HOUR, INTERVAL, MINUTE
+from simulators.landside import Joining, Landside, Outcome, Traffic
+from simulators.scenario import Incident, Scenario
+
+__all__ = ["Airport", "Outcome"]
 
 VEHICLE_KM = 0.0035
 """Ramp taken up by each queued vehicle, on two lanes."""
@@ -24,112 +24,52 @@ DOUBLE_PARKING_WAIT = 90.0
 BUSY_CURB_SLOWING = 0.2
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """One interval, by roadway. `flow` and `speed` are what the detectors report; the rest is the truth."""
-
-    flow: Floats
-    speed: Floats
-    delay_hours: Floats
-    """Queued in all by the vehicles that joined in this interval."""
-    diverted: Floats
-    demand: Floats
-
-
-class Airport:
+class Airport(Landside):
     def __init__(self, scenario: Scenario, days: int, seed: int) -> None:
-        self.scenario, self.intervals, self.interval = scenario, days * DAY // INTERVAL, 0
-        self.drivers = draw_drivers(scenario, days, seed)
-        rng = np.random.default_rng([seed, 2])
-        self._first_driver = np.searchsorted(self.drivers.seconds, np.arange(self.intervals + 1) * INTERVAL)
-        self._errors = 1 + rng.normal(0, (scenario.count_error, scenario.speed_error), (self.intervals, 2, 2))
-        self._closures: dict[int, list[Incident]] = {}
-        for incident in (*scenario.incidents, *_random_incidents(scenario, days, rng)):
-            self._closures.setdefault(_intervals(incident).start, []).append(incident)
+        super().__init__(scenario, days, seed)
         levels = scenario.levels
         self._free_at = [np.zeros(level.spaces) for level in levels]
         self._parked_at = [np.zeros(level.ramp_vehicles) for level in levels]
         self._uncounted = [np.zeros((0, 2)) for _ in levels]
-        self._last_reading = np.zeros((2, 2))
-
-    @property
-    def now(self) -> Instant:
-        return self.scenario.start + self.interval * INTERVAL
 
     def fork(self) -> Self:
         """A twin that meets the same future, for trying a plan."""
         twin = copy.copy(self)
-        for name in ("_free_at", "_parked_at", "_uncounted", "_last_reading"):
-            setattr(twin, name, copy.deepcopy(getattr(self, name)))
+        twin._free_at = [times.copy() for times in self._free_at]
+        twin._parked_at = [times.copy() for times in self._parked_at]
+        twin._uncounted = self._uncounted.copy()
         return twin
 
-    def advance(self, message: Message, lit_minutes: tuple[float, float] = (0, 15)) -> Outcome:
-        """Runs the next interval with this message shown between those minutes of it."""
-        begin, who = self.interval * INTERVAL, slice(*self._first_driver[self.interval : self.interval + 2])
-        seconds, wanted = self.drivers.seconds[who], self.drivers.roadway[who]
-        diverts: Bools = np.zeros(len(wanted), bool)
-        if message.lit:
-            sees = (seconds >= begin + lit_minutes[0] * MINUTE) & (seconds < begin + lit_minutes[1] * MINUTE)
-            diverts = sees & self.drivers.obeys[who] & (wanted == message.sending.column)
-        self._close_spaces(begin)
-        reading, delay = np.full((2, 2), np.nan), np.zeros(2)
+    @property
+    def backlog_seconds(self) -> Floats:
+        """By roadway, how long the average space is still spoken for."""
+        now = self.interval * INTERVAL
+        return np.array([np.maximum(times - now, 0).sum() / len(times) for times in self._free_at])
+
+    def _close_spaces(self, incident: Incident, spaces: int) -> None:
+        closed = self._free_at[incident.roadway.column][:spaces]
+        closed[:] = np.maximum(closed, self.interval * INTERVAL + incident.minutes * MINUTE)
+
+    def _drive(self, joining: Joining) -> Traffic:
+        flow, speed, delay = np.zeros((3, 2))
         for r, level in enumerate(self.scenario.levels):
-            here = (wanted ^ diverts) == r
-            ramp_seconds = (
-                level.ramp_vehicles * VEHICLE_KM / (level.free_speed * self.scenario.speed_unit.in_kmh) * HOUR
-            )
+            here = joining.roadway == r
+            free_kmh = level.free_speed * self.scenario.speed_unit.in_kmh
             passings, delay[r] = _park(
-                seconds[here], self.drivers.dwell_seconds[who][here], self._free_at[r], self._parked_at[r],
-                level.double_parking, ramp_seconds,
+                joining.seconds[here], joining.dwell_seconds[here], self._free_at[r], self._parked_at[r],
+                level.double_parking, level.ramp_vehicles * VEHICLE_KM / free_kmh * HOUR,
             )  # fmt: skip
-            passings = np.concatenate([self._uncounted[r], passings])
-            counted = passings[:, 0] < begin + INTERVAL
-            self._uncounted[r] = passings[~counted]
-            speed = level.free_speed * np.median(passings[counted, 1]) if counted.any() else np.nan
-            flow, speed = self._errors[self.interval, r] * (counted.sum(), speed)
-            reading[r] = round(flow), np.round(speed, 1)
-        self._break_detectors(reading)
-        self.interval += 1
-        diverted, demand = (np.bincount(roadways, minlength=2).astype(float) for roadways in (wanted[diverts], wanted))
-        return Outcome(reading[:, 0], reading[:, 1], delay / HOUR, diverted, demand)
-
-    def blank_history(self) -> History:
-        """The whole period with its flights, and no readings yet."""
-        flow, speed = np.full((2, self.intervals, 2), np.nan)
-        scenario, lit = self.scenario, np.zeros((self.intervals, 2))
-        return History(scenario.start, scenario.timezone, scenario.speed_unit, flow, speed, lit, self.drivers.flights)
-
-    def _close_spaces(self, begin: int) -> None:
-        for incident in self._closures.get(self.interval, ()):
-            free_at = self._free_at[incident.roadway.column]
-            closed = slice(min(round(incident.closed_share * len(free_at)), len(free_at) - 1))
-            free_at[closed] = np.maximum(free_at[closed], begin + incident.minutes * MINUTE)
-
-    def _break_detectors(self, reading: Floats) -> None:
-        for fault in self.scenario.detector_faults:
-            if self.interval in _intervals(fault):
-                r = fault.roadway.column
-                broken = {FaultKind.SILENT: (np.nan, np.nan), FaultKind.ZEROS: (0, np.nan)}
-                reading[r] = broken.get(fault.kind, self._last_reading[r])
-        self._last_reading = reading.copy()
+            flow[r], share, self._uncounted[r] = _count(self._uncounted[r], passings, (self.interval + 1) * INTERVAL)
+            speed[r] = level.free_speed * share
+        return Traffic(flow, speed, delay / HOUR)
 
 
-def _intervals(episode: Episode) -> range:
-    first = int(episode.day * DAY + episode.hour * HOUR) // INTERVAL
-    return range(first, first - (-episode.minutes * MINUTE // INTERVAL))
-
-
-def _random_incidents(scenario: Scenario, days: int, rng: np.random.Generator) -> list[Incident]:
-    return [
-        Incident(
-            roadway=ROADWAYS[rng.integers(2)],
-            day=int(rng.integers(days)),
-            hour=rng.uniform(0, 24),
-            minutes=int(rng.integers(20, 100)),
-            closed_share=rng.uniform(0.1, 0.35),
-        )
-        for _ in range(rng.poisson(scenario.random_incidents_per_day * days))
-    ]
+@numba.njit(cache=True)
+def _count(waiting: Floats, joined: Floats, end: int) -> tuple[int, float, Floats]:
+    """How many pass the detector before `end`, their median share of free speed, and the passings still to come."""
+    passings = np.concatenate((waiting, joined))
+    count = int(np.searchsorted(passings[:, 0], end))
+    return count, float(np.median(passings[:count, 1])) if count else np.nan, passings[count:]
 
 
 @numba.njit(cache=True)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import signal
 
 from estimators.arrays import Bools, Floats, Ints
+from estimators.errors import InputError
 from estimators.flights import Flights
 from estimators.local_time import from_wall_seconds, wall_seconds
 from estimators.vocabulary import DAY, HOUR, LATEST, MINUTE, WEEK
@@ -14,6 +15,14 @@ from simulators.scenario import Level, Scenario
 MAX_OFFSET_MINUTES = 480
 NOTICE = HOUR
 """How long before its scheduled time a flight's delay or cancellation becomes known."""
+MAX_DRIVERS = 30_000_000
+"""About a year at the busiest airport there is."""
+
+
+@dataclass(frozen=True)
+class NumberedFlights(Flights):
+    number: Ints
+    """The same each day, and in every version of a flight."""
 
 
 @dataclass(frozen=True)
@@ -25,10 +34,11 @@ class Drivers:
     roadway: Ints
     dwell_seconds: Floats
     obeys: Bools
-    flights: Flights
+    flights: NumberedFlights
 
 
 def draw_drivers(scenario: Scenario, days: int, seed: int) -> Drivers:
+    _refuse_too_many(scenario, days)
     rng = np.random.default_rng([seed, 1])
     minutes = days * DAY // MINUTE
     daily = np.repeat(rng.normal(0, scenario.day_variation, days), DAY // MINUTE)
@@ -47,8 +57,23 @@ def draw_drivers(scenario: Scenario, days: int, seed: int) -> Drivers:
     seconds, roadway, dwell, obeys = map(np.concatenate, zip(*columns, strict=True))
     order = np.argsort(seconds)
     table = np.concatenate(flights)
-    timetable = Flights.from_rows(table[np.argsort(table[:, 0], kind="stable")].tolist())
+    table = table[np.argsort(table[:, 0], kind="stable")]
+    timetable = NumberedFlights(**vars(Flights.from_rows(table[:, :-1].tolist())), number=table[:, -1].astype(np.int64))
     return Drivers(seconds[order], roadway[order], dwell[order], obeys[order], timetable)
+
+
+def _refuse_too_many(scenario: Scenario, days: int) -> None:
+    # A flight takes memory even if it brings nobody.
+    drivers = days * sum(
+        24 * level.other_vehicles_per_hour
+        + sum(bank.flights for bank in level.banks) * max(np.mean(scenario.seats) * level.vehicles_per_passenger, 10)
+        for level in scenario.levels
+    )
+    if drivers > MAX_DRIVERS:
+        raise InputError(
+            f"{days} days of this airport could bring {drivers / 1e6:,.0f} million vehicles, and the limit is "
+            f"{MAX_DRIVERS // 10**6} million. Simulate fewer days."
+        )
 
 
 def _drift(rng: np.random.Generator, minutes: int, spread: float) -> Floats:
@@ -60,7 +85,7 @@ def _drift(rng: np.random.Generator, minutes: int, spread: float) -> Floats:
 def _fly(
     scenario: Scenario, level: Level, arriving: bool, days: int, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
-    """Rows for Flights, and the passengers who take off or land in each minute."""
+    """Rows for NumberedFlights, and the passengers who take off or land in each minute."""
     planner = np.random.default_rng([scenario.timetable_seed, arriving])
     hours = np.concatenate([[], *(planner.normal(b.hour, b.spread_hours, b.flights) for b in level.banks)])
     slots, slot_seats = (hours % 24 * 12).astype(int) * 5 * MINUTE, planner.choice(scenario.seats, len(hours))
@@ -68,7 +93,8 @@ def _fly(
     weekday = (midnights // DAY + 3) % 7
     day, slot = np.nonzero(rng.random((days + 1, len(slots))) < np.array(scenario.weekday_shares)[weekday, None])
     scheduled = from_wall_seconds(midnights[day] + slots[slot], scenario.timezone)[0]
-    scheduled, seats = scheduled[scheduled > 0], slot_seats[slot][scheduled > 0]
+    scheduled, slot = scheduled[scheduled > 0], slot[scheduled > 0]  # spring skips an hour
+    seats, number = slot_seats[slot], 2 * slot + 1 + arriving
     delay = np.minimum(rng.exponential(scenario.mean_delay_minutes, len(seats)), 300).astype(int) * MINUTE * arriving
     cancelled = rng.random(len(seats)) < scenario.cancelled_share
     aboard = seats * np.minimum(rng.normal(scenario.load_factor, 0.07, len(seats)), 1).clip(0) * ~cancelled
@@ -79,7 +105,8 @@ def _fly(
     told = np.where(news, scheduled - NOTICE, LATEST)
     planned = np.column_stack([scheduled, scheduled, zero + arriving, seats, zero, scheduled - WEEK, told])
     updated = np.column_stack([scheduled, scheduled + delay, zero + arriving, seats, cancelled, told, zero + LATEST])
-    return np.concatenate([planned, updated[news]]), passengers.astype(float)
+    rows = np.column_stack([np.concatenate([planned, updated[news]]), np.concatenate([number, number[news]])])
+    return rows, passengers.astype(float)
 
 
 def _at_curb(passengers: Floats, level: Level, arriving: bool) -> Floats:

@@ -8,8 +8,8 @@ import numpy as np
 
 from estimators.arrays import Floats
 from estimators.history import History, SignPeriod
-from estimators.vocabulary import INTERVAL, MINUTE, ROADWAYS, Instant, Message
-from simulators.airport import Outcome
+from estimators.vocabulary import HOUR, INTERVAL, MINUTE, ROADWAYS, Instant, Message
+from simulators.landside import Outcome
 
 
 class Showing(NamedTuple):
@@ -66,28 +66,40 @@ class Trial:
         self.outcomes.append(outcome)
         return outcome
 
+    @property
+    def lit_hours(self) -> float:
+        return float(self.history.lit.sum()) * INTERVAL / HOUR
+
     def lost_hours(self, penalty_minutes: float) -> Floats:
         """By interval: queueing on both roadways, and each diverted party's change of level."""
-        return np.array([o.delay_hours.sum() + o.diverted.sum() * penalty_minutes / 60 for o in self.outcomes])
+        return np.array([outcome.lost_hours(penalty_minutes) for outcome in self.outcomes])
 
 
 def dark_sign(_: History) -> Showing:
     return Showing(Message.NONE)
 
 
+@dataclass(frozen=True)
+class SpeedThreshold:
+    """Lit for as long as the last reading shows one roadway below its speed and the other not."""
+
+    jam_speeds: tuple[float, float]
+
+    def __call__(self, history: History) -> Showing:
+        return Showing(_called_for(history, self.jam_speeds))
+
+
 class LateOperator:
     """A person with other duties: sees most jams once they show, acts some minutes later, and forgets."""
 
     def __init__(self, jam_speeds: tuple[float, float], seed: int, attention: float = 0.7) -> None:
-        self._jam_speeds, self._attention = np.array(jam_speeds), attention
+        self._jam_speeds, self._attention = jam_speeds, attention
         self._rng = np.random.default_rng([seed, 3])
         self._period = SignPeriod(0, 0, Message.NONE)
 
     def __call__(self, history: History) -> Showing:
         now = history.end
-        jammed = history.speed[-1] < self._jam_speeds if len(history) else np.zeros(2, bool)
-        if jammed.sum() == 1:
-            message = ROADWAYS[int(jammed.argmax())].relief
+        if (message := _called_for(history, self._jam_speeds)).lit:
             until = now + int(self._rng.integers(25, 60)) * MINUTE
             if self._period.end > now and self._period.message is message:
                 self._period = self._period._replace(end=until)
@@ -97,3 +109,8 @@ class LateOperator:
             return Showing(Message.NONE)
         on, off = max(self._period.start - now, 0), min(self._period.end - now, INTERVAL)
         return Showing(self._period.message, (on / MINUTE, off / MINUTE))
+
+
+def _called_for(history: History, jam_speeds: tuple[float, float]) -> Message:
+    jammed = history.speed[-1] < jam_speeds if len(history) else np.zeros(2, bool)
+    return ROADWAYS[int(jammed.argmax())].relief if jammed.sum() == 1 else Message.NONE

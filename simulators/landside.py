@@ -1,0 +1,125 @@
+"""All of a simulated airport but its traffic: who comes, who obeys the sign, what closes and what the detectors say.
+
+An engine adds the driving. With one scenario and seed, every engine meets the same drivers and the same bad luck.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from estimators.arrays import Bools, Floats, Ints
+from estimators.history import History
+from estimators.vocabulary import DAY, INTERVAL, MINUTE, ROADWAYS, Instant, Message
+from simulators.drivers import draw_drivers
+from simulators.scenario import FaultKind, Incident, Scenario
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One interval, by roadway. `flow` and `speed` are what the detectors report; the rest is the truth."""
+
+    flow: Floats
+    speed: Floats
+    delay_hours: Floats
+    """Lost in all by the vehicles that joined in this interval or, in SUMO, by those that left in it."""
+    diverted: Floats
+    """Of those who wanted this roadway."""
+    demand: Floats
+
+    def lost_hours(self, penalty_minutes: float) -> float:
+        """Queueing on both roadways, and each diverted party's change of level."""
+        return float(self.delay_hours.sum() + self.diverted.sum() * penalty_minutes / 60)
+
+
+class Joining(NamedTuple):
+    """The drivers who reach the fork in one interval, and the roadway that each takes."""
+
+    who: slice
+    seconds: Floats
+    roadway: Ints
+    dwell_seconds: Floats
+
+
+class Traffic(NamedTuple):
+    """One interval by roadway, as perfect detectors would see it."""
+
+    flow: Floats
+    speed: Floats
+    delay_hours: Floats
+
+
+class Landside(ABC):
+    def __init__(self, scenario: Scenario, days: int, seed: int) -> None:
+        self.scenario, self.intervals, self.interval = scenario, days * DAY // INTERVAL, 0
+        self.drivers = draw_drivers(scenario, days, seed)
+        rng = np.random.default_rng([seed, 2])
+        self._first_driver = np.searchsorted(self.drivers.seconds, np.arange(self.intervals + 1) * INTERVAL)
+        errors = rng.normal(0, (scenario.count_error, scenario.speed_error), (self.intervals, 2, 2))
+        self._errors = np.maximum(1 + errors, 0.1)
+        self._closures: dict[int, list[Incident]] = {}
+        for incident in (*scenario.incidents, *_random_incidents(scenario, days, rng)):
+            self._closures.setdefault(incident.intervals.start, []).append(incident)
+        self._last_reading = np.full((2, 2), np.nan)
+
+    @property
+    def now(self) -> Instant:
+        return self.scenario.start + self.interval * INTERVAL
+
+    def advance(self, message: Message, lit_minutes: tuple[float, float] = (0, 15)) -> Outcome:
+        """Runs the next interval with this message shown between those minutes of it."""
+        begin, who = self.interval * INTERVAL, slice(*self._first_driver[self.interval : self.interval + 2])
+        seconds, wanted = self.drivers.seconds[who], self.drivers.roadway[who]
+        diverts: Bools = np.zeros(len(wanted), bool)
+        if message.lit:
+            sees = (seconds >= begin + lit_minutes[0] * MINUTE) & (seconds < begin + lit_minutes[1] * MINUTE)
+            diverts = sees & self.drivers.obeys[who] & (wanted == message.sending.column)
+        for incident in self._closures.get(self.interval, ()):
+            spaces = self.scenario.levels[incident.roadway.column].spaces
+            self._close_spaces(incident, min(round(incident.closed_share * spaces), spaces - 1))
+        traffic = self._drive(Joining(who, seconds, wanted ^ diverts, self.drivers.dwell_seconds[who]))
+        flow, speed = self._report(traffic).T
+        self.interval += 1
+        diverted, demand = (np.bincount(roadways, minlength=2).astype(float) for roadways in (wanted[diverts], wanted))
+        return Outcome(flow, speed, traffic.delay_hours, diverted, demand)
+
+    def blank_history(self) -> History:
+        """The whole period with its flights, and no readings yet."""
+        flow, speed = np.full((2, self.intervals, 2), np.nan)
+        scenario, lit = self.scenario, np.zeros((self.intervals, 2))
+        return History(scenario.start, scenario.timezone, scenario.speed_unit, flow, speed, lit, self.drivers.flights)
+
+    @abstractmethod
+    def _close_spaces(self, incident: Incident, spaces: int) -> None:
+        """Takes this many spaces out of use, from the start of the coming interval."""
+
+    @abstractmethod
+    def _drive(self, joining: Joining) -> Traffic:
+        """Moves all traffic on by one interval."""
+
+    def _report(self, traffic: Traffic) -> Floats:
+        """A row of flow and speed for each roadway, with the detectors' errors and faults."""
+        reading: Floats = self._errors[self.interval].copy()
+        reading[:, 0] = np.rint(reading[:, 0] * traffic.flow)
+        reading[:, 1] = np.where(reading[:, 0] > 0, (reading[:, 1] * traffic.speed).round(1), np.nan)
+        for fault in self.scenario.detector_faults:
+            if self.interval in fault.intervals:
+                r = fault.roadway.column
+                broken = {FaultKind.SILENT: (np.nan, np.nan), FaultKind.ZEROS: (0, np.nan)}
+                reading[r] = broken.get(fault.kind, self._last_reading[r])
+        self._last_reading = reading.copy()
+        return reading
+
+
+def _random_incidents(scenario: Scenario, days: int, rng: np.random.Generator) -> list[Incident]:
+    return [
+        Incident(
+            roadway=ROADWAYS[rng.integers(2)],
+            day=int(rng.integers(days)),
+            hour=rng.uniform(0, 24),
+            minutes=int(rng.integers(20, 100)),
+            closed_share=rng.uniform(0.1, 0.35),
+        )
+        for _ in range(rng.poisson(scenario.random_incidents_per_day * days))
+    ]
