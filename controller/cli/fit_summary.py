@@ -3,6 +3,7 @@
 from typing import Any
 
 from controller.cli.output import print_table, say
+from controller.cli.response_summary import print_response, response_document
 from controller.site import Site
 from estimators.congestion import MIN_READINGS, Basis, SpeedFlowCurve
 from estimators.local_time import date_and_time, iso
@@ -22,6 +23,7 @@ def fit_document(site: Site, model: SiteModel) -> dict[str, Any]:
             | {"note": _note(roadway, curve)}
             for roadway, curve in zip(ROADWAYS, site.each_curve(model), strict=True)
         },
+        "response": response_document(model.response),
     }
 
 
@@ -40,6 +42,7 @@ def print_fit(site: Site, model: SiteModel) -> None:
     )
     for note in filter(None, (_note(roadway, curve) for roadway, curve in curves.items())):
         say(note)
+    print_response(model.response)
 
 
 def _note(roadway: Roadway, curve: SpeedFlowCurve | None) -> str | None:

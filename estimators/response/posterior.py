@@ -1,6 +1,8 @@
 """The fitted response, as the model file holds it. The service imports this, so it knows nothing of PyMC."""
 
+from collections.abc import Sequence
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -8,9 +10,37 @@ from estimators.arrays import Floats
 from estimators.documents import Frozen
 from estimators.estimate import Estimate
 from estimators.history import History
+from estimators.vocabulary import ROADWAYS, Message, Roadway
 
+HOURS = 24
 PUBLISHED_RATES = (0.073, 0.03)
 """The middle of Seattle-Tacoma's ranges, from Departures and from Arrivals."""
+PRIOR_SPREADS = (0.05, 0.03)
+"""Standard deviations around them, wide enough that no response at all is plausible."""
+HOURLY_VARIATION = 0.3
+"""Scale of the half-normal prior on how far an hour's rate strays, as a share of the overall rate."""
+LIKENESS_HOURS = 3
+"""Hours this far apart still have much the same rate."""
+KEPT_DRAWS = 200
+
+
+class Convergence(Frozen):
+    """The worst figures over a model's parameters."""
+
+    r_hat: float
+    effective_draws: int
+    divergences: int
+
+    @classmethod
+    def worst(cls, checks: Sequence[Self]) -> Self:
+        return cls(
+            r_hat=max(check.r_hat for check in checks),
+            effective_draws=min(check.effective_draws for check in checks),
+            divergences=sum(check.divergences for check in checks),
+        )
+
+    def __str__(self) -> str:
+        return f"R-hat {self.r_hat:.3f}, {self.effective_draws:,} effective draws, {self.divergences} divergences"
 
 
 class MessageResponse(Frozen):
@@ -20,8 +50,61 @@ class MessageResponse(Frozen):
     """Diverted per 15 minutes lit."""
     hours_lit: float
     """Of usable sign history. With none, this is the prior."""
+    hours_shown: float = 0
+    """Usable or not."""
     rate_draws: tuple[tuple[float, ...], ...]
     """Draws of the rate in each local hour of the day."""
+    convergence: Convergence | None = None
+    """None for the prior."""
+
+    @property
+    def is_prior(self) -> bool:
+        return self.hours_lit == 0
+
+    def caveat(self, message: Message) -> str | None:
+        """What a reader must know before trusting these figures."""
+        if self.is_prior:
+            cause = "has no sign history"
+            if self.hours_shown:
+                cause = f"was shown for {self.hours_shown:g} hours, but nothing has been learned from them"
+            return (
+                f"{message.label} {cause}, so its response is the prior: Seattle-Tacoma's published rate "
+                "with a wide margin, not a measurement of this site."
+            )
+        if self.rate.high - self.rate.low > 1.6 * PRIOR_SPREADS[message.sending.column]:  # half the prior's width
+            return (
+                f"{message.label}'s response still leans on the prior. The sign was seldom lit, or always at the "
+                "same times, which leaves little to compare."
+            )
+        if self.rate.low == 0:
+            return f"This history does not show that any driver obeys {message.label}."
+        return None
+
+    @classmethod
+    def of(
+        cls,
+        hourly: Floats,
+        mix: Floats,
+        demand: float,
+        hours_shown: float,
+        hours_lit: float = 0,
+        convergence: Convergence | None = None,
+    ) -> Self:
+        """From draws of the hourly rates, each hour's share of the drivers who saw the sign, and their flow.
+
+        The model lets a rate fall below zero, so that noise around no response averages out. Such a draw
+        means that nobody obeys.
+        """
+        overall = np.clip(hourly @ mix, 0, 1)
+        kept = hourly[:: len(hourly) // KEPT_DRAWS][:KEPT_DRAWS]
+        return cls(
+            rate=Estimate.of(overall),
+            vehicles=Estimate.of(overall * demand),
+            hours_lit=hours_lit,
+            hours_shown=hours_shown,
+            convergence=convergence,
+            rate_draws=np.clip(kept, 0, 1).round(4).tolist(),
+        )
 
 
 class Response(Frozen):
@@ -34,15 +117,30 @@ class Response(Frozen):
         return np.stack([message.rate_draws for message in self.messages], axis=-1)
 
 
+def hourly_patterns(mix: Floats) -> Floats:
+    """Turns 24 standard normals into a smooth pattern round the clock, whose mean over `mix` is zero."""
+    hours = np.arange(HOURS)
+    chord = HOURS / np.pi * np.abs(np.sin(np.pi * (hours[:, None] - hours) / HOURS))
+    distance = np.sqrt(3) * chord / LIKENESS_HOURS
+    root = np.linalg.cholesky((1 + distance) * np.exp(-distance))  # Matérn 3/2
+    return np.asarray(root - mix @ root)
+
+
+def prior_message(history: History, sending: Roadway) -> MessageResponse:
+    """Its vehicles are for a busy interval, since that is when a sign is lit."""
+    r, rng, draws = sending.column, np.random.default_rng(0), 20 * KEPT_DRAWS
+    mix = np.full(HOURS, 1 / HOURS)
+    overall = rng.normal(PUBLISHED_RATES[r], PRIOR_SPREADS[r], (draws, 1))
+    strays = rng.normal(0, HOURLY_VARIATION, (draws, 1)) * rng.normal(size=(draws, HOURS)) @ hourly_patterns(mix).T
+    busy = float(np.nanquantile(np.append(history.flow[:, r], 0), 0.95))
+    return MessageResponse.of(overall * (1 + strays), mix, busy, hours_of(history.lit[:, r]))
+
+
 def prior_response(history: History) -> Response:
-    rng = np.random.default_rng(0)
-    departures, arrivals = (
-        MessageResponse(
-            rate=Estimate.of(draws := rng.gamma(3, rate / 3, 200)),
-            vehicles=Estimate.of(draws * np.nanquantile(np.append(flow, 0), 0.95)),
-            hours_lit=0,
-            rate_draws=tuple((draw,) * 24 for draw in draws.round(4).tolist()),
-        )
-        for rate, flow in zip(PUBLISHED_RATES, history.flow.T, strict=True)
-    )
+    departures, arrivals = (prior_message(history, roadway) for roadway in ROADWAYS)
     return Response(messages=(departures, arrivals))
+
+
+def hours_of(shares: Floats) -> float:
+    """The length of these shares of 15-minute intervals."""
+    return round(float(shares.sum()) / 4, 2)

@@ -1,0 +1,99 @@
+"""What each roadway would usually carry with the sign dark, from the calendar and the flights."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import linalg, ndimage
+
+from estimators.arrays import Bools, Floats, Ints
+from estimators.history import History
+from estimators.local_time import second_of_week
+from estimators.vocabulary import DAY, HOUR, INTERVAL, WEEK
+
+SLOTS = DAY // INTERVAL
+FLIGHT_LEADS = (range(-2, 17, 2), range(-8, 3))
+"""Intervals by which a departure, and a landing, may come after its passengers' time at the curb."""
+VAGUE = 10.0
+"""The prior standard deviation of a coefficient that the data alone should settle."""
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """Regression terms, each with a normal prior whose spread is a share of the flow at that time of day."""
+
+    calendar: Floats
+    spreads: Floats
+    flights: Floats
+    slot: Ints
+
+    @classmethod
+    def of(cls, history: History) -> Self:
+        second = second_of_week(history.times, history.zone)
+        slot, flights = second % DAY // INTERVAL, _flight_terms(history)
+        # A term for every quarter of an hour, so that a sign lit by the clock cannot pass for a response.
+        terms = [(np.eye(SLOTS)[slot], 0.1), (_tents(second, DAY), VAGUE), (_tents(second, WEEK), 0.2)]
+        scheduled = ndimage.maximum_filter1d(flights.any(axis=1), SLOTS // 2)
+        if scheduled.any() and not scheduled.all():
+            terms.append((_tents(second, DAY) * scheduled[:, None], VAGUE))
+        spreads = np.concatenate([np.full(columns.shape[1], spread) for columns, spread in terms])
+        return cls(np.hstack([columns for columns, _ in terms]), spreads, flights, slot)
+
+    def terms(self, typical: Floats) -> tuple[Floats, Floats]:
+        """The columns for a roadway with this typical flow, and their prior standard deviations."""
+        columns = np.hstack([self.calendar * typical[:, None], self.flights * typical.mean()])
+        return columns, np.append(self.spreads, np.full(self.flights.shape[1], VAGUE))
+
+    def typical(self, flow: Floats) -> Floats:
+        """Roughly the flow at each interval's time of day, and never near zero."""
+        seen = np.isfinite(flow)
+        total, count = (
+            ndimage.gaussian_filter1d(np.bincount(self.slot[seen], weights, SLOTS), 2, mode="wrap")
+            for weights in (flow[seen], np.ones(seen.sum()))
+        )
+        return np.asarray((total / np.maximum(count, 1e-9))[self.slot] + 0.05 * flow[seen].mean() + 1)
+
+    def expected(self, flow: Floats, trust: Floats) -> Floats:
+        """The fit to a roadway's flow, with each reading weighted by `trust`."""
+        typical = self.typical(flow)
+        columns, spreads = self.terms(typical)
+        root_weight = np.sqrt(trust * np.isfinite(flow) / (typical + (0.1 * typical) ** 2))
+        weighted = columns * root_weight[:, None]
+        precision = weighted.T @ weighted + np.diag(spreads**-2)
+        fitted = linalg.cho_solve(linalg.cho_factor(precision), weighted.T @ (np.nan_to_num(flow) * root_weight))
+        return np.asarray(np.maximum(columns @ fitted, 0.05 * typical))
+
+
+def unqueued(flow: Floats, queued: Bools, expected: Floats) -> Floats:
+    """Demand, given flow. A jam delays vehicles but loses none, so its total is spread as `expected` is."""
+    queued = queued & np.isfinite(flow)
+    jam = np.cumsum(np.diff(queued.astype(int), prepend=0) > 0)[queued]
+    demand = flow.copy()
+    demand[queued] = expected[queued] * np.bincount(jam, flow[queued])[jam] / np.bincount(jam, expected[queued])[jam]
+    return demand
+
+
+def _tents(second: Ints, period: int) -> Floats:
+    """Linear interpolation between the whole hours of a repeating period."""
+    knots, rows = period // HOUR, np.arange(len(second))
+    before, past = np.divmod(second % period, HOUR)
+    tents = np.zeros((len(second), knots))
+    tents[rows, before], tents[rows, (before + 1) % knots] = 1 - past / HOUR, past / HOUR
+    return tents
+
+
+def _flight_terms(history: History) -> Floats:
+    """Seats that take off or land at each lead, relative to their mean. Both roadways get both directions."""
+    flights, margin = history.flights.as_known_at(), SLOTS
+    known = np.isfinite(flights.seats)
+    seats = np.where(known, flights.seats, flights.seats[known].mean() if known.any() else 1)
+    edges = history.start + INTERVAL * np.arange(-margin, len(history) + margin + 1)
+    terms = [np.zeros((len(history), 0))]
+    for arriving, leads in enumerate(FLIGHT_LEADS):
+        these = flights.arriving == arriving
+        binned = np.histogram(flights.expected[these], edges, weights=seats[these])[0]
+        if binned.any():
+            tent = leads.step - np.abs(np.arange(1 - leads.step, leads.step))
+            binned = np.convolve(binned / binned.mean(), tent / tent.sum(), "same")
+            terms += [binned[margin + lead :][: len(history), None] for lead in leads]
+    return np.hstack(terms)
