@@ -1,5 +1,7 @@
 """When a flight's passengers are at the curb: so long before it departs, or so long after it lands."""
 
+from functools import cache
+from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
@@ -17,6 +19,7 @@ LONG_HAUL_SEATS = 240
 """A schedule does not say where a flight goes, so a large aircraft is taken to be international."""
 
 KINDS = ("early_departure", "departure", "long_haul_departure", "arrival", "long_haul_arrival")
+DEFAULT_PROFILES = Path(__file__).with_name("default_curb_profiles.json")
 
 Shares = Annotated[tuple[NonNegativeFloat, ...], Field(min_length=PROFILE_STEPS, max_length=PROFILE_STEPS)]
 
@@ -30,6 +33,12 @@ class CurbProfiles(Saved):
     long_haul_departure: Shares
     arrival: Shares
     long_haul_arrival: Shares
+
+
+@cache
+def default_curb_profiles() -> CurbProfiles:
+    """What the built-in terminal gives. They ship ready made, so that a forecast never has to run passengers."""
+    return CurbProfiles.load(DEFAULT_PROFILES)
 
 
 def flight_kinds(arriving: Bools, seats: Floats, second_of_day: Ints) -> Ints:

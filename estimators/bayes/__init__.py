@@ -1,0 +1,1 @@
+"""Discrete Bayesian networks: exact inference, and learning from answers with gaps."""

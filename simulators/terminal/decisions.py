@@ -1,0 +1,62 @@
+"""The decision graph: at a decision point, a party goes to the facility of highest utility until none is worth it."""
+
+import numpy as np
+
+from estimators.arrays import Floats, Ints
+from estimators.vocabulary import MINUTE
+from simulators.terminal.layout import Facility, Need, Point
+from simulators.terminal.walkers import Activity, Walkers
+
+TASTE = (0.5, 1.5)
+"""A party's own liking for a facility, as a factor on its appeal. Without it a second café would stand empty."""
+WORTHWHILE_STAY = 0.5
+"""Nobody goes in with less time than this share of the mean stay."""
+STAY_SHAPE = 3
+"""Of the gamma distribution of stays."""
+
+
+def visit_facilities(
+    walkers: Walkers, point: Point, heading: Ints, due: Floats, metres_beyond: Floats, rng: np.random.Generator
+) -> None:
+    """Each party must be at its `heading` when it is `due`, and has `metres_beyond` to walk from there."""
+    behaviour, parties, metres = walkers.terminal.behaviour, walkers.parties, walkers.metres
+    offered = [facility for facility in walkers.terminal.facilities if point in facility.offered]
+    if not offered:
+        return
+    needs = [list(Need).index(facility.need) for facility in offered]
+    places = [walkers.places[facility.place] for facility in offered]
+    appeal = np.array([facility.appeal for facility in offered])
+    worthwhile_seconds = np.array([facility.minutes for facility in offered]) * MINUTE * WORTHWHILE_STAY
+    to_facilities, hurry = metres[:, places], behaviour.hurry[point]
+
+    tempted = (walkers.urges[:, needs] * appeal * TASTE[1] > hurry).any(axis=1)
+    who = np.flatnonzero(tempted & (walkers.time < due))
+    liking = appeal * rng.uniform(*TASTE, size=(len(who), len(offered)))
+    # Each array below has a row for each party that is still deciding and a column for each facility.
+    while len(who):
+        here, onward = walkers.place[who], heading[who]
+        direct = metres[here, onward]
+        by_way_of = to_facilities.take(here, axis=0) + to_facilities.take(onward, axis=0)
+        detour = by_way_of - direct[:, None]
+        spare_seconds = (due[who] - walkers.time[who])[:, None] - by_way_of / parties.metres_per_second[who, None]
+        spare_metres = parties.will_walk_metres[who] - walkers.walked_metres[who] - direct - metres_beyond[who]
+        # What lies on the way costs no walking, so it is open even to a party whose gate is past its limit.
+        possible = (spare_seconds >= worthwhile_seconds) & (detour <= np.maximum(spare_metres, 1e-6)[:, None])
+        draw = liking * walkers.urges.take(who, axis=0)[:, needs]
+        utility = np.where(possible & (draw > 0), draw - detour * (behaviour.detour_cost_per_100_metres / 100), -1)
+
+        best = utility.argmax(axis=1)
+        going = utility[np.arange(len(who)), best] > hurry
+        for column in np.unique(best[going]).tolist():
+            rows = np.flatnonzero(going & (best == column))
+            _visit(walkers, offered[column], who[rows], spare_seconds[rows, column], rng)
+            liking[rows, column] = 0
+        who, liking = who[going], liking[going]
+
+
+def _visit(walkers: Walkers, facility: Facility, who: Ints, spare_seconds: Floats, rng: np.random.Generator) -> None:
+    minutes = np.minimum(rng.gamma(STAY_SHAPE, facility.minutes / STAY_SHAPE, len(who)), facility.longest_minutes)
+    walkers.walk(who, walkers.places[facility.place])
+    walkers.stop(Activity.VISIT, facility.name, who, seconds=np.minimum(minutes * MINUTE, spare_seconds))
+    urge_left = walkers.terminal.behaviour.browsing if facility.need is Need.SHOPS else 0
+    walkers.urges[who, list(Need).index(facility.need)] *= urge_left

@@ -1,0 +1,158 @@
+"""The two ways through a terminal: from the curb to the gate, and from the gate to the curb."""
+
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from estimators.arrays import Bools, Floats, Ints
+from estimators.vocabulary import MINUTE, Direction
+from simulators.terminal.decisions import visit_facilities
+from simulators.terminal.layout import Point, Queue, Terminal, Users
+from simulators.terminal.parties import Parties
+from simulators.terminal.queues import serve
+from simulators.terminal.schedule import Schedule
+from simulators.terminal.walkers import Activity, Walkers
+
+SECOND_THOUGHTS = 5
+
+
+@dataclass(frozen=True)
+class Journeys:
+    """What became of the parties on some flights of one direction."""
+
+    direction: Direction
+    flights: Schedule
+    walkers: Walkers
+    at_curb: Floats
+    missed: Bools
+
+    @property
+    def seconds_from_flight(self) -> Floats:
+        """At the curb, this long before the scheduled departure or after the real arrival."""
+        flight = self.walkers.parties.flight
+        if self.direction is Direction.DEPARTURE:
+            return self.flights.scheduled[flight] - self.at_curb
+        return self.at_curb - self.flights.expected[flight]
+
+
+@dataclass(frozen=True)
+class _Checkpoint:
+    name: str
+    queue: Queue
+    who: Ints
+    service_seconds: Floats
+
+    @classmethod
+    def draw(cls, name: str, queue: Queue, parties: Parties, rng: np.random.Generator) -> "_Checkpoint":
+        groups = {Users.EVERYONE: True, Users.BAGS: parties.bags > 0, Users.LONG_HAUL: parties.long_haul}
+        uses = np.zeros(len(parties), bool)
+        for users in queue.used_by:
+            uses |= groups[users]
+        who = np.flatnonzero(uses)
+        mean = queue.seconds_per_passenger * parties.size[who] + queue.seconds_per_bag * parties.bags[who]
+        spread = max(queue.variation, 1e-6) ** 2
+        return cls(name, queue, who, rng.gamma(parties.size[who] / spread) * spread * mean / parties.size[who])
+
+    def pass_through(self, walkers: Walkers) -> None:
+        walkers.walk(walkers.everyone, walkers.places[self.queue.place])
+        started, walkers.most_staff[self.name] = serve(self.queue, walkers.time[self.who], self.service_seconds)
+        walkers.stop(Activity.QUEUE, self.name, self.who, started, self.service_seconds)
+
+
+def depart(flights: Schedule, parties: Parties, terminal: Terminal, rng: np.random.Generator) -> Journeys:
+    """Nobody misses a flight by lingering.
+
+    Parties first allow each queue its expected wait. If one that stopped somewhere is then late, the queues were
+    longer than that, as it would have seen. So the day is walked again, with everyone allowing for the waits just
+    met, and in the last resort with no stops before the last queue.
+    """
+    at_curb = flights.scheduled[parties.flight] - _show_up_seconds(flights.kinds[parties.flight], terminal, rng)
+    leaves = np.maximum(flights.scheduled, flights.expected)[parties.flight]
+    boarding = leaves - terminal.behaviour.boarding_minutes * MINUTE
+    gate_closes = leaves - terminal.behaviour.gate_closes_minutes * MINUTE
+    queues = {"check_in": terminal.check_in, "security": terminal.security, "exit_border": terminal.exit_border}
+    checkpoints = [_Checkpoint.draw(name, queue, parties, rng) for name, queue in queues.items()]
+    allowed_seconds = np.zeros((len(checkpoints), len(parties)))
+    for allowed, checkpoint in zip(allowed_seconds, checkpoints, strict=True):
+        allowed[checkpoint.who] = checkpoint.queue.expected_wait_minutes * MINUTE + checkpoint.service_seconds
+
+    curb, whims = np.full(len(parties), terminal.places[terminal.departures_curb]), rng.integers(2**63)
+    for attempt in count(1):
+        walkers = Walkers(terminal, parties, curb, at_curb)
+        _walk_to_gate(walkers, checkpoints, boarding, allowed_seconds, np.random.default_rng(whims))
+        missed = walkers.time > gate_closes + 1e-3
+        if not any(missed[visit.who].any() for visit in walkers.visits()):
+            break
+        queued = [stop for stop in walkers.stops if stop.activity is Activity.QUEUE]
+        for allowed, stop in zip(allowed_seconds, queued, strict=True):
+            allowed[stop.who] = np.maximum(allowed[stop.who], stop.left - stop.reached)
+        allowed_seconds[:, missed | (attempt >= SECOND_THOUGHTS)] = np.inf
+    walkers.stop(Activity.GATE, "", walkers.everyone, until=gate_closes)
+    return Journeys(Direction.DEPARTURE, flights, walkers, at_curb, missed)
+
+
+def _show_up_seconds(kinds: Ints, terminal: Terminal, rng: np.random.Generator) -> Floats:
+    scores = rng.standard_normal(len(kinds))
+    minutes: Floats = np.choose(kinds, [curve.minutes_at(scores) for _, curve in terminal.show_up])
+    return minutes * MINUTE
+
+
+def _walk_to_gate(
+    walkers: Walkers,
+    checkpoints: list[_Checkpoint],
+    boarding: Floats,
+    allowed_seconds: Floats,
+    rng: np.random.Generator,
+) -> None:
+    parties = walkers.parties
+    way = [*(walkers.all_at(checkpoint.queue.place) for checkpoint in checkpoints), parties.gate]
+    walkers.stop(Activity.CURB, "", walkers.everyone)
+    points = Point.BEFORE_CHECK_IN, Point.BEFORE_SECURITY, Point.BEFORE_BORDER
+    for stage, (point, checkpoint) in enumerate(zip(points, checkpoints, strict=True)):
+        beyond = _metres_along(walkers, way[stage:])
+        due = boarding - allowed_seconds[stage:].sum(axis=0) - beyond / parties.metres_per_second
+        visit_facilities(walkers, point, way[stage], due, beyond, rng)
+        checkpoint.pass_through(walkers)
+    visit_facilities(walkers, Point.BEFORE_GATE, parties.gate, boarding, np.zeros(len(parties)), rng)
+    walkers.walk(walkers.everyone, parties.gate)
+
+
+def _metres_along(walkers: Walkers, way: list[Ints]) -> Floats:
+    metres: Floats = walkers.metres[way[:-1], way[1:]].sum(axis=0)
+    return metres
+
+
+def arrive(flights: Schedule, parties: Parties, terminal: Terminal, rng: np.random.Generator) -> Journeys:
+    behaviour = terminal.behaviour
+    walkers = Walkers(terminal, parties, parties.gate, flights.expected[parties.flight].astype(float))
+    ahead = np.bincount(parties.flight, parties.size)[parties.flight] * rng.random(len(parties))
+    off_aircraft = walkers.time + (behaviour.doors_open_minutes + ahead / behaviour.deplaning_per_minute) * MINUTE
+    walkers.stop(Activity.GATE, "", walkers.everyone, until=off_aircraft)
+    # Drawn before any decision, so that two terminals compared under one seed get the same bags.
+    last_bag, walkers.most_staff["baggage"] = _deliver_bags(flights, parties, terminal, rng)
+    _Checkpoint.draw("entry_border", terminal.entry_border, parties, rng).pass_through(walkers)
+
+    reclaim, curb = walkers.all_at(terminal.baggage.place), walkers.all_at(terminal.arrivals_curb)
+    no_deadline = np.full(len(parties), np.inf)
+    visit_facilities(walkers, Point.BEFORE_BAGS, reclaim, no_deadline, _metres_along(walkers, [reclaim, curb]), rng)
+    walkers.walk(walkers.everyone, reclaim)
+    with_bags = np.flatnonzero(parties.bags)
+    walkers.stop(Activity.QUEUE, "baggage", with_bags, until=last_bag[with_bags])
+    visit_facilities(walkers, Point.BEFORE_CURB, curb, no_deadline, np.zeros(len(parties)), rng)
+    walkers.walk(walkers.everyone, curb)
+    walkers.stop(Activity.CURB, "", walkers.everyone)
+    return Journeys(Direction.ARRIVAL, flights, walkers, walkers.time, np.zeros(len(parties), bool))
+
+
+def _deliver_bags(
+    flights: Schedule, parties: Parties, terminal: Terminal, rng: np.random.Generator
+) -> tuple[Floats, Ints]:
+    """When each party's last bag is on the belt, and the most belts open in each hour."""
+    baggage = terminal.baggage
+    carting = np.where(flights.long_haul, baggage.long_haul_first_bag_minutes, baggage.first_bag_minutes) * MINUTE
+    unloading = np.bincount(parties.flight, parties.bags, len(flights)) / baggage.bags_per_minute * MINUTE
+    first_bag, most_belts = serve(baggage, flights.expected + carting, unloading)
+    # Bags come in any order, and the last of n uniform draws is one draw to the power 1/n.
+    share_unloaded = rng.random(len(parties)) ** (1 / np.maximum(parties.bags, 1))
+    return first_bag[parties.flight] + share_unloaded * unloading[parties.flight], most_belts
