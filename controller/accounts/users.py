@@ -47,9 +47,14 @@ def everyone(accounts: Accounts) -> list[User]:
     return [User(name, Role(role), created) for name, role, created in rows]
 
 
+def folded(name: str) -> str:
+    """The same for every spelling that counts as this name."""
+    return _normal(name).strip().casefold()
+
+
 def find(accounts: Accounts, name: str) -> User | None:
-    wanted = _normal(name).strip().casefold()
-    return next((user for user in everyone(accounts) if user.name.casefold() == wanted), None)
+    wanted = folded(name)
+    return next((user for user in everyone(accounts) if folded(user.name) == wanted), None)
 
 
 def add(accounts: Accounts, name: str, role: Role, password: str, by: str) -> None:

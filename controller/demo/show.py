@@ -2,6 +2,7 @@
 
 import logging
 import math
+import secrets
 import tempfile
 import time
 from datetime import datetime
@@ -10,6 +11,9 @@ from typing import Any
 
 from rich.text import Text
 
+from controller.accounts import sessions, users
+from controller.accounts.database import Accounts
+from controller.accounts.roles import Role
 from controller.cli.output import out, say, working
 from controller.config import Config
 from controller.demo.embedded_broker import embedded_broker, free_port
@@ -47,7 +51,8 @@ def run_demo(pace_seconds: float, hours: float, seed: int) -> None:
         trial = _prepare(find_site(config, None), scenario, HISTORY_DAYS + math.ceil(hours / 24) + 1, seed)
         with service.running(), Roadside(trial, config.mqtt, "demo") as roadside:
             say(f"A simulated airport, with 15 minutes passing every {pace_seconds:g} s. Ctrl-C stops it.")
-            say(f"Its MQTT topics are curbwise/demo/# on 127.0.0.1:{port}.\n")
+            say(f"Its MQTT topics are curbwise/demo/# on 127.0.0.1:{port}.")
+            say(f"Open its console, signed in: {_sign_in_link(config)}\n")
             out.print(f"{'':9}  {'Departures':^20}  {'Arrivals':^20}", style="bold")
             out.print(f"{'':9}  {'flow  speed  ratio':>20}  {'flow  speed  ratio':>20}   Sign", style="dim")
             shown = Message.NONE
@@ -81,6 +86,12 @@ def _prepare(site: Site, scenario: Scenario, days: int, seed: int) -> Trial:
             flights.store(journal, named_flights(flown), history.end, from_file=True)
         fit_site(site, history, int(time.time()), announce).save(site.model_path)
     return trial
+
+
+def _sign_in_link(config: Config) -> str:
+    with Accounts(config.data_folder) as accounts:
+        users.add(accounts, "visitor", Role.ADMIN, secrets.token_urlsafe(), by="demo")
+        return f"{config.console.url}/sign-in?link={sessions.make_link(accounts, 'visitor')}"
 
 
 def _print_interval(outcome: Outcome, sign: dict[str, Any], before: Message) -> Message:

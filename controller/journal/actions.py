@@ -17,3 +17,8 @@ def store(journal: Journal, action: Action, now: Instant) -> None:
     journal.sql.execute(
         "INSERT INTO actions (time, operator, kind, detail, reason) VALUES (?, ?, ?, ?, ?)", (now, *action)
     )
+
+
+def latest(journal: Journal, count: int) -> list[tuple[Instant, Action]]:
+    query = "SELECT time, operator, kind, detail, reason FROM actions ORDER BY id DESC LIMIT ?"
+    return [(time, Action(*action)) for time, *action in journal.sql.execute(query, (count,))]

@@ -1,0 +1,167 @@
+"""The geometry of the live page's small charts, in per cent of each chart's width and height.
+
+They are SVG in the page itself, so it needs no plotting library and appears at once.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from controller.console.snapshot import Snapshot
+from estimators.arrays import Floats
+from estimators.history import SignPeriod
+from estimators.local_time import clock_time, wall_seconds
+from estimators.vocabulary import HOUR, INTERVAL, Instant, Message, Roadway
+
+HIGHEST_RATIO = 2.0
+"""A quiet night's ratios are far above this, and tell nothing."""
+NEAREST_HORIZON, FURTHEST_HORIZON = HOUR, 3 * HOUR
+
+
+class Span(NamedTuple):
+    left: float
+    width: float
+    label: str
+
+
+class Chart(NamedTuple):
+    title: str
+    value: str
+    unit: str
+    top: str
+    line: str
+    limit: str
+    """A path: what the line should stay above, or below."""
+    limit_label: str
+    limit_y: float
+    hints: list[Span]
+    congested: str = ""
+    band: str = ""
+    forecast: str = ""
+
+
+class RoadwayCharts(NamedTuple):
+    charts: list[Chart]
+    lit: list[Span]
+    ahead: list[Span]
+    ticks: list[tuple[float, str]]
+    now: float
+
+
+@dataclass(frozen=True)
+class _Scale:
+    start: Instant
+    end: Instant
+    top: float = 1
+
+    def x(self, time: float) -> float:
+        return round(100 * min(max((time - self.start) / (self.end - self.start), 0), 1), 2)
+
+    def y(self, value: float) -> float:
+        return round(100 - 100 * min(value / self.top, 1), 1)
+
+    def span(self, start: Instant, end: Instant, label: str) -> Span:
+        return Span(self.x(start), round(self.x(end) - self.x(start), 2), label)
+
+    def path(self, times: Sequence[Instant], values: Sequence[float] | Floats) -> str:
+        """A missing value leaves a gap, and a value alone between gaps a dot."""
+        steps, drawing = [], False
+        for time, value in zip(times, values, strict=False):
+            if known := math.isfinite(value):
+                point = f"{self.x(time)} {self.y(value)}"
+                steps.append(f"L{point}" if drawing else f"M{point}h0")
+            drawing = known
+        return "".join(steps)
+
+
+def roadway_charts(snapshot: Snapshot, roadway: Roadway) -> RoadwayCharts:
+    recent, zone, plan = snapshot.recent, snapshot.site.zone, snapshot.plan
+    horizon = min(max(plan[-1].end - recent.end if plan else 0, NEAREST_HORIZON), FURTHEST_HORIZON)
+    scale = _Scale(recent.start + INTERVAL, recent.end + horizon)
+
+    def spans(periods: Sequence[SignPeriod], verb: str) -> list[Span]:
+        return [
+            scale.span(on, off, f"{message.label} {verb} {clock_time(on, zone)} to {clock_time(off, zone)}")
+            for on, off, message in periods
+            if message is roadway.relief and scale.x(on) < scale.x(off)
+        ]
+
+    quarters = np.arange(scale.start, scale.end + 1, INTERVAL)
+    ticks = quarters[wall_seconds(quarters, zone) % (2 * HOUR) == 0].tolist()
+    return RoadwayCharts(
+        charts=_charts(snapshot, roadway, scale),
+        lit=spans(snapshot.shown, "from"),
+        ahead=spans(_ahead(snapshot, scale.end), "expected from"),
+        ticks=[(scale.x(time), clock_time(time, zone)) for time in ticks if 3 < scale.x(time) < 97],
+        now=scale.x(snapshot.now),
+    )
+
+
+def _ahead(snapshot: Snapshot, end: Instant) -> list[SignPeriod]:
+    """What is expected on the sign: overrides where there are any, and otherwise automation's plan."""
+    orders, decision = snapshot.orders, snapshot.decision
+    plan = snapshot.plan or [SignPeriod(decision.time, decision.expires, decision.message)]
+    edges = {time for o in orders.overrides for time in (o.start, o.until)} | {until for _, until, _ in plan}
+    periods: list[SignPeriod] = []
+    on = snapshot.now
+    for off in sorted(time for time in edges | {end} if snapshot.now < time <= end):
+        override = orders.override_at(on)
+        message = override.message if override else next((m for _, until, m in plan if on < until), Message.NONE)
+        continues = periods and periods[-1].message is message
+        periods.append(SignPeriod(periods.pop().start if continues else on, off, message))
+        on = off
+    return periods
+
+
+def _charts(snapshot: Snapshot, roadway: Roadway, axis: _Scale) -> list[Chart]:
+    recent, r, zone = snapshot.recent, roadway.column, snapshot.site.zone
+    flow, speed, ends = recent.flow[:, r], recent.speed[:, r], (recent.times + INTERVAL).tolist()
+    curve = snapshot.curves[r] if snapshot.curves else None
+    ratio = curve.critical_ratio(flow, speed) if curve else np.full(len(flow), np.nan)
+    # Rounded down, as in a decision, so that a congested roadway never reads 1.00.
+    ratio = np.floor(ratio * 100 + 1e-9) / 100
+    last = None if roadway in snapshot.stale else np.flatnonzero(np.isfinite(flow))[-1]
+
+    def chart(title: str, unit: str, values: Floats, style: str, top: float, limit: float | None, label: str) -> Chart:
+        scale = _Scale(axis.start, axis.end, top)
+        hints = [
+            scale.span(end - INTERVAL // 2, end + INTERVAL // 2, f"{clock_time(end, zone)}: {value:{style}} {unit}")
+            for end, value in zip(ends, values.tolist(), strict=True)
+            if math.isfinite(value)
+        ]
+        return Chart(
+            title=title,
+            value="–" if last is None or math.isnan(values[last]) else f"{values[last]:{style}}",
+            unit=unit,
+            top=f"{top:,g}",
+            line=scale.path(ends, values),
+            limit=f"M0 {scale.y(limit)}H100" if limit else "",
+            limit_label=label,
+            limit_y=scale.y(limit or 0),
+            hints=hints,
+        )
+
+    demand = snapshot.outlook.demand[r] if snapshot.outlook else None
+    capacity, critical = (curve.capacity, curve.critical_speed) if curve else (None, None)
+    flow_top = _round_top(np.nanmax([*flow, 1.15 * (capacity or 1), *(demand.high if demand else ())]))
+    speed_top = _round_top(np.nanmax([*speed, 1.1 * curve.free_flow_speed if curve else 1]))
+    ratios = chart("Critical ratio", "", ratio, ".2f", HIGHEST_RATIO, 1, "congested below 1")
+    flows = chart("Flow", "per 15 min", flow, ",.0f", flow_top, capacity, f"capacity {capacity or 0:,.0f}")
+    speeds = chart("Speed", recent.speed_unit, speed, ".0f", speed_top, critical, f"critical {critical or 0:.0f}")
+
+    jams = _Scale(axis.start, axis.end, HIGHEST_RATIO)
+    dots = "".join(jams.path([end], [value]) for end, value in zip(ends, ratio.tolist(), strict=True) if value < 1)
+    if demand:
+        scale, start = _Scale(axis.start, axis.end, flow_top), snapshot.plan[0].start
+        times = list(range(start + INTERVAL, axis.end + 1, INTERVAL))[: len(demand.middle)]
+        back = scale.path(times[::-1], demand.low[: len(times)][::-1]).replace("M", "L")
+        flows = flows._replace(band=scale.path(times, demand.high) + back, forecast=scale.path(times, demand.middle))
+    return [ratios._replace(congested=dots), flows, speeds]
+
+
+def _round_top(highest: float) -> float:
+    step = 10 ** math.floor(math.log10(highest)) / 2
+    return float(math.ceil(highest / step) * step)

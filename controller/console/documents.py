@@ -1,0 +1,168 @@
+"""The JSON that the API answers with. Times are ISO 8601, with the site's offset."""
+
+import math
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from controller import operating
+from controller.console import health, wording
+from controller.console.access import Service
+from controller.console.snapshot import Snapshot
+from controller.core.orders import Mode, Override
+from controller.core.policy import Band
+from controller.core.state import Source
+from estimators.local_time import iso
+from estimators.vocabulary import ROADWAYS, Instant, Message, Roadway, SpeedUnit
+
+
+class Answer(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class Sign(Answer):
+    """The same document as on the MQTT sign topic."""
+
+    time: str
+    expires: str
+    message: Message
+    """What must be displayed."""
+    source: Source
+    critical_ratio: dict[Roadway, float | None]
+    reason: str
+    proposed: Message | None = None
+    until: str | None = None
+    """An override's fixed end."""
+    operator: str | None = None
+
+
+class OverrideGiven(Answer):
+    message: Message
+    start: str
+    until: str
+    operator: str
+    reason: str
+
+
+class Reading(Answer):
+    end: str
+    flow: float
+    speed: float | None
+
+
+class RoadwayStatus(Answer):
+    in_service: bool
+    stale: bool
+    """Whether its next reading is overdue."""
+    latest: Reading | None
+
+
+class Period(Answer):
+    start: str
+    end: str
+    message: Message
+
+
+class Forecast(Answer):
+    start: str
+    plan: list[Period]
+    demand: dict[Roadway, Band]
+    """Vehicles in each 15 minutes from `start`: the median and the central 90%."""
+
+
+class Display(Answer):
+    name: str
+    showing: Message | None
+    """Null when it cannot be asked, or shows another system's message."""
+    text: str
+    detail: str
+    checked_at: str | None
+
+
+class Confirmation(Answer):
+    time: str
+    message: Message
+
+
+class PartHealth(Answer):
+    name: str
+    condition: health.Condition
+    detail: str
+
+
+class ActiveAlarm(Answer):
+    part: str
+    subject: str
+    name: str
+    detail: str
+    since: str
+    acknowledged_by: str | None
+
+
+class SiteSummary(Answer):
+    site: str
+    running: bool
+    mode: Mode | None
+    sign: Sign | None
+    alarms: int
+
+
+class SiteStatus(Answer):
+    site: str
+    now: str
+    timezone: str
+    speed_unit: SpeedUnit
+    mode: Mode
+    sign: Sign
+    next: str
+    """What the controller plans, in a sentence."""
+    revision: str = Field(description="Send it back with an override, to be told if another person acted first.")
+    override: OverrideGiven | None
+    scheduled: list[OverrideGiven]
+    confirmed: Confirmation | None
+    """What was last reported to be on display."""
+    displays: list[Display]
+    roadways: dict[Roadway, RoadwayStatus]
+    forecast: Forecast | None
+    health: list[PartHealth]
+    alarms: list[ActiveAlarm]
+
+
+def site_status(service: Service, snapshot: Snapshot) -> SiteStatus:
+    site, orders, now = snapshot.site, snapshot.orders, snapshot.now
+
+    def at(time: Instant) -> str:
+        return iso(time, site.zone)
+
+    def given(o: Override) -> OverrideGiven:
+        return OverrideGiven(**vars(o) | {"start": at(o.start), "until": at(o.until)})
+
+    def roadway_status(roadway: Roadway) -> RoadwayStatus:
+        last, reading = snapshot.latest(roadway), None
+        if last:
+            reading = Reading(end=at(last.end), flow=last.flow, speed=None if math.isnan(last.speed) else last.speed)
+        in_service = roadway not in orders.out_of_service
+        return RoadwayStatus(in_service=in_service, stale=roadway in snapshot.stale, latest=reading)
+
+    running, confirmed, forecast = orders.override_at(now), snapshot.confirmation, None
+    if snapshot.outlook:
+        plan = [Period(start=at(start), end=at(end), message=message) for start, end, message in snapshot.plan]
+        demand = dict(zip(ROADWAYS, snapshot.outlook.demand, strict=True))
+        forecast = Forecast(start=plan[0].start, plan=plan, demand=demand)
+    return SiteStatus(
+        site=site.name,
+        now=at(now),
+        timezone=site.zone.key,
+        speed_unit=site.settings.speed_unit,
+        mode=orders.mode,
+        sign=Sign(**snapshot.decision.as_sign(site.zone)),
+        next=wording.what_next(snapshot),
+        revision=operating.revision(orders),
+        override=given(running) if running else None,
+        scheduled=[given(override) for override in operating.scheduled(orders, now)],
+        confirmed=Confirmation(time=at(confirmed[0]), message=confirmed[1]) if confirmed else None,
+        displays=[Display(**vars(s) | {"checked_at": s.checked_at and at(s.checked_at)}) for s in snapshot.signs],
+        roadways={roadway: roadway_status(roadway) for roadway in ROADWAYS},
+        forecast=forecast,
+        health=[PartHealth(**part._asdict()) for part in health.parts(service, snapshot)],
+        alarms=[ActiveAlarm(**vars(alarm) | {"since": at(alarm.since)}) for alarm in snapshot.alarms],
+    )

@@ -1,0 +1,98 @@
+"""The changing parts of the live pages, drawn once however many consoles are open.
+
+A page asks each second, naming the regions that it has, and gets only those that differ.
+"""
+
+import asyncio
+import hashlib
+import time
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
+
+from fastapi.concurrency import run_in_threadpool
+from markupsafe import Markup
+
+from controller import operating
+from controller.console import health, snapshot
+from controller.console.access import Service
+from controller.console.charts import roadway_charts
+from controller.console.pages import templates
+from controller.service.runner import SiteRunner
+from estimators.vocabulary import ROADWAYS
+
+FRESH_SECONDS = 1.0
+
+
+class Region(NamedTuple):
+    stamp: str
+    html: Markup
+
+
+Regions = dict[str, Region]
+
+
+class LiveViews:
+    """Used only on the server's event loop."""
+
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._drawn: dict[Hashable, tuple[object, float, Regions]] = {}
+        self._turns: defaultdict[Hashable, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def site(self, runner: SiteRunner, can_act: bool) -> Regions:
+        def version() -> object:
+            return runner.state.decision, runner.orders, self._service.alarms.active(runner.site.name)
+
+        return await self._shared((runner.site.name, can_act), version, lambda: self._draw_site(runner, can_act))
+
+    async def overview(self) -> Regions:
+        return await self._shared(None, lambda: None, self._draw_overview)
+
+    async def _shared(self, key: Hashable, version: Callable[[], object], draw: Callable[[], Regions]) -> Regions:
+        async with self._turns[key]:
+            present, kept = version(), self._drawn.get(key)
+            if kept is None or kept[0] != present or time.monotonic() - kept[1] >= FRESH_SECONDS:
+                kept = self._drawn[key] = present, time.monotonic(), await run_in_threadpool(draw)
+            return kept[2]
+
+    def _draw_site(self, runner: SiteRunner, can_act: bool) -> Regions:
+        now = snapshot.take(self._service, runner)
+        return _regions(
+            "live_regions.html",
+            s=now,
+            zone=now.site.zone,
+            api=f"/api/sites/{now.site.name}",
+            can_act=can_act,
+            readings_clock=self._service.readings_clock,
+            broker_online=self._service.broker.online,
+            revision=operating.revision(now.orders),
+            scheduled=operating.scheduled(now.orders, now.now),
+            parts=health.parts(self._service, now),
+            charts={roadway: roadway_charts(now, roadway) for roadway in ROADWAYS},
+        )
+
+    def _draw_overview(self) -> Regions:
+        """Opens no journal, so that it stays quick with a hundred sites."""
+        service, sites = self._service, []
+        for name in service.config.sites:
+            runner = service.runners.get(name)
+            decision = runner and snapshot.standing_decision(runner.state, runner.orders, runner.now)
+            sites.append((name, runner, decision, service.alarms.active(name)))
+        return _regions("overview_regions.html", sites=sites)
+
+
+def changed(regions: Regions, have: str) -> dict[str, Region]:
+    stamps = have.split(",")
+    return {name: region for name, region in regions.items() if region.stamp not in stamps}
+
+
+def _regions(name: str, **values: Any) -> Regions:
+    """Each block of the template is a region."""
+    template = templates.get_template(name)
+    context = template.new_context(values | {"ui": templates.get_template("ui.html").module})
+    regions = {}
+    for block, draw in template.blocks.items():
+        html = "".join(draw(context)).strip()
+        regions[block] = Region(hashlib.sha256(f"{block}{html}".encode()).hexdigest()[:12], Markup(html))
+    return regions

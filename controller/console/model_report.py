@@ -1,0 +1,65 @@
+"""What a site's model holds, and when it was fitted."""
+
+from controller.journal import history, readings
+from controller.reports.model_figures import response_by_hour, speed_flow
+from controller.reports.report import Report
+from controller.site import Site
+from estimators.congestion import Basis
+from estimators.detectors import sound_history
+from estimators.local_time import date_and_time
+from estimators.site_model import SiteModel
+from estimators.vocabulary import DAY, DIVERSIONS, ROADWAYS
+
+PLOTTED_DAYS = 60
+
+_BASES = {
+    Basis.LEARNED: "learned from its jams",
+    Basis.NEVER_JAMMED: "assumed, as it has never jammed",
+    Basis.CONFIGURED: "from the configuration",
+}
+
+
+def model_report(site: Site, model: SiteModel | None) -> Report:
+    report = Report("Model")
+    if model:
+        fitted, start, end = (
+            date_and_time(time, site.zone) for time in (model.fitted_at, model.history_start, model.history_end)
+        )
+        report.subtitle = f"Fitted {fitted}, on readings from {start} to {end}."
+    else:
+        advice = "The service fits one once it has a week of readings, or run `curbwise fit` on imported history."
+        report.text(f"No model has been fitted yet. {advice}", "caution")
+    _add_roadways(report, site, model)
+    if model:
+        _add_response(report, model)
+    return report
+
+
+def _add_roadways(report: Report, site: Site, model: SiteModel | None) -> None:
+    with site.open_journal() as journal:
+        period = readings.period(journal)
+        recent = period and history.load(journal, max(period[0], period[1] - PLOTTED_DAYS * DAY), period[1])
+    unit = site.settings.speed_unit
+    for roadway, curve in zip(ROADWAYS, site.each_curve(model), strict=True):
+        if curve is None:
+            continue
+        report.heading(roadway.label)
+        report.tiles(
+            ("Critical speed", f"{curve.critical_speed:.1f} {unit}", _BASES[curve.basis]),
+            ("Free-flow speed", f"{curve.free_flow_speed:.1f} {unit}", "with the road clear"),
+            ("Capacity", f"{curve.capacity:,.0f}", "vehicles per 15 minutes"),
+        )
+        if recent:
+            caption = f"Readings of up to the last {PLOTTED_DAYS} days. Those below the dashed line are congested."
+            report.figure(speed_flow(sound_history(recent), roadway, curve), caption)
+
+
+def _add_response(report: Report, model: SiteModel) -> None:
+    report.heading("How many drivers obey")
+    tiles = []
+    for message, response in zip(DIVERSIONS, model.response.messages, strict=True):
+        rate = response.rate
+        evidence = f"from {response.hours_lit:,.0f} hours lit" if response.hours_lit else "assumed, not yet measured"
+        tiles.append((message.label, f"{rate.mean:.1%}", f"{rate.low:.1%} to {rate.high:.1%}; {evidence}"))
+    report.tiles(*tiles)
+    report.figure(response_by_hour(model.response), "The share who obey at each hour, with its 90% interval.")

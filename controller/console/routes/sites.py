@@ -1,0 +1,172 @@
+"""The API for seeing and operating a site. Every action answers with the site as it then stands."""
+
+import re
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query
+from pydantic import AfterValidator, Field
+
+from controller.console import snapshot
+from controller.console.access import Operator, Runner, Service, TheAccounts, TheService, Viewer
+from controller.console.documents import Sign, SiteStatus, SiteSummary, site_status
+from controller.console.health import alarm_title
+from controller.core.orders import Mode
+from controller.files.times import parse_time
+from controller.operating import Desk
+from controller.service.runner import SiteRunner
+from estimators.documents import Document
+from estimators.vocabulary import MINUTE, Message, Roadway
+
+MAX_MINUTES = 720
+
+router = APIRouter(prefix="/api/sites", tags=["Sites"])
+
+
+def _one_line(text: str) -> str:
+    """A reason reaches logs and terminals, where control characters would act."""
+    return re.sub(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+", " ", text).strip()
+
+
+def _said(text: str) -> str:
+    if not text:
+        raise ValueError("is required, so that others know why")
+    return text
+
+
+Reason = Annotated[str, Field(max_length=500), AfterValidator(_one_line)]
+TypedTime = Annotated[str, Field(max_length=64, description="ISO 8601. Without an offset, it is the site's time.")]
+
+
+class _Hold(Document):
+    message: Message = Field(description="`none` holds the sign dark.")
+    minutes: float = Field(gt=0, le=MAX_MINUTES, strict=True)
+    reason: Annotated[Reason, AfterValidator(_said)]
+
+    @property
+    def seconds(self) -> int:
+        return max(1, round(self.minutes * MINUTE))
+
+
+class OverrideRequest(_Hold):
+    unless_congested: bool = Field(False, description="Answer 409 if the receiving roadway is congested.")
+    revision: str | None = Field(None, description="Answer 409 if someone else has overridden since this revision.")
+
+
+class ScheduleRequest(_Hold):
+    start: TypedTime
+
+
+class ApprovalRequest(Document):
+    message: Message = Field(description="The proposal that was seen.")
+    reason: Reason = ""
+
+
+class ModeRequest(Document):
+    mode: Mode
+    reason: Reason = ""
+
+
+class DetectorRequest(Document):
+    in_service: bool
+    reason: Reason = ""
+
+
+class Acknowledgement(Document):
+    part: str
+    subject: str = ""
+
+
+def _status(service: Service, runner: SiteRunner) -> SiteStatus:
+    return site_status(service, snapshot.take(service, runner))
+
+
+@router.get("", response_model_exclude_unset=True)
+def list_sites(who: Viewer, service: TheService) -> list[SiteSummary]:
+    summaries = []
+    for name in service.config.sites:
+        mode = sign = None
+        if runner := service.runners.get(name):
+            decision = snapshot.standing_decision(runner.state, runner.orders, runner.now)
+            mode, sign = runner.orders.mode, Sign(**decision.as_sign(runner.site.zone))
+        alarms = len(service.alarms.active(name))
+        summaries.append(SiteSummary(site=name, running=bool(runner), mode=mode, sign=sign, alarms=alarms))
+    return summaries
+
+
+@router.get("/{site}", response_model_exclude_unset=True)
+def get_site(who: Viewer, service: TheService, runner: Runner) -> SiteStatus:
+    return _status(service, runner)
+
+
+@router.put("/{site}/override", response_model_exclude_unset=True)
+def override(who: Operator, service: TheService, runner: Runner, body: OverrideRequest) -> SiteStatus:
+    """Shows a message from now, in place of any running override. The guards on automation do not bind it."""
+    Desk(runner, who.name).override(body.message, body.seconds, body.reason, body.revision, body.unless_congested)
+    return _status(service, runner)
+
+
+@router.delete("/{site}/override", response_model_exclude_unset=True)
+def end_override(
+    who: Operator, service: TheService, runner: Runner, reason: Reason = "", revision: str | None = None
+) -> SiteStatus:
+    """Back to automation. Scheduled overrides stay."""
+    Desk(runner, who.name).end_override(reason, revision)
+    return _status(service, runner)
+
+
+@router.post("/{site}/schedule", response_model_exclude_unset=True)
+def schedule(who: Operator, service: TheService, runner: Runner, body: ScheduleRequest) -> SiteStatus:
+    """An override that begins later, whatever the traffic is then."""
+    Desk(runner, who.name).schedule(body.message, parse_time(body.start, runner.site.zone), body.seconds, body.reason)
+    return _status(service, runner)
+
+
+@router.delete("/{site}/schedule", response_model_exclude_unset=True)
+def cancel_scheduled(
+    who: Operator, service: TheService, runner: Runner, start: Annotated[TypedTime, Query()], reason: Reason = ""
+) -> SiteStatus:
+    """Cancels the scheduled override that has this start."""
+    Desk(runner, who.name).cancel_scheduled(parse_time(start, runner.site.zone), reason)
+    return _status(service, runner)
+
+
+@router.put("/{site}/approval", response_model_exclude_unset=True)
+def approve(who: Operator, service: TheService, runner: Runner, body: ApprovalRequest) -> SiteStatus:
+    """Shows the proposed message for as long as automation goes on wanting it."""
+    Desk(runner, who.name).approve(body.message, body.reason)
+    return _status(service, runner)
+
+
+@router.delete("/{site}/approval", response_model_exclude_unset=True)
+def withdraw_approval(who: Operator, service: TheService, runner: Runner, reason: Reason = "") -> SiteStatus:
+    Desk(runner, who.name).withdraw_approval(reason)
+    return _status(service, runner)
+
+
+@router.put("/{site}/mode", response_model_exclude_unset=True)
+def set_mode(who: Operator, service: TheService, runner: Runner, body: ModeRequest) -> SiteStatus:
+    Desk(runner, who.name).set_mode(body.mode, body.reason)
+    return _status(service, runner)
+
+
+@router.put("/{site}/detectors/{roadway}", response_model_exclude_unset=True)
+def set_detector(
+    who: Operator, service: TheService, runner: Runner, roadway: Roadway, body: DetectorRequest
+) -> SiteStatus:
+    """While either detector is out of service, automation keeps the sign dark."""
+    Desk(runner, who.name).set_detector(roadway, body.in_service, body.reason)
+    return _status(service, runner)
+
+
+@router.post("/{site}/acknowledgements", response_model_exclude_unset=True)
+def acknowledge(
+    who: Operator, service: TheService, accounts: TheAccounts, runner: Runner, body: Acknowledgement
+) -> SiteStatus:
+    """Marks an alarm as seen. It stays listed until its cause has gone."""
+    for owner in (runner.site.name, None):
+        if alarm := service.alarms.acknowledge(owner, body.part, body.subject, who.name):
+            # Not in the site's journal, whose failure may be the very alarm.
+            where = f" at {owner}" if owner else ""
+            accounts.record(who.name, "alarm", f"Acknowledged “{alarm_title(alarm)}”{where}", alarm.detail)
+            return _status(service, runner)
+    raise HTTPException(409, "There is no such alarm. It may have cleared.")

@@ -1,0 +1,109 @@
+"""A site at one moment, as the live page and the API both tell it. Taking one never takes the site's lock."""
+
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from controller.console.access import Service
+from controller.core import precedence
+from controller.core.orders import Orders
+from controller.core.policy import Outlook
+from controller.core.state import LIFETIME, Advice, Decision, Inputs, State
+from controller.journal import actions, history, signs
+from controller.service.alarms import Alarm
+from controller.service.runner import SiteRunner
+from controller.signs.status import SignStatus
+from controller.site import Site
+from estimators.congestion import Curves
+from estimators.history import History, SignPeriod
+from estimators.site_model import SiteModel
+from estimators.vocabulary import HOUR, INTERVAL, MINUTE, ROADWAYS, Instant, Message, Roadway
+
+RECENT = 6 * HOUR
+LATEST_ACTIONS = 4
+
+
+class Latest(NamedTuple):
+    """A roadway's last reading. NaN is a missing value."""
+
+    end: Instant
+    flow: float
+    speed: float
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    site: Site
+    now: Instant
+    decision: Decision
+    advice: Advice | None
+    """None once it is too old to act on."""
+    orders: Orders
+    model: SiteModel | None
+    curves: Curves | None
+    recent: History
+    shown: list[SignPeriod]
+    signs: list[SignStatus]
+    confirmation: tuple[Instant, Message] | None
+    alarms: list[Alarm]
+    actions: list[tuple[Instant, actions.Action]]
+
+    @property
+    def outlook(self) -> Outlook | None:
+        return self.advice.outlook if self.advice else None
+
+    @property
+    def plan(self) -> list[SignPeriod]:
+        """Automation's plan, in unbroken runs of one message."""
+        if not (self.advice and self.outlook):
+            return []
+        periods, start = [], self.advice.time
+        # The guards may have overruled the policy's first step.
+        for message, run in groupby((self.advice.message, *self.outlook.plan[1:])):
+            periods.append(SignPeriod(start, start := start + len(list(run)) * INTERVAL, message))
+        return periods
+
+    def latest(self, roadway: Roadway) -> Latest | None:
+        flow, speed = self.recent.flow[:, roadway.column], self.recent.speed[:, roadway.column]
+        for row in np.flatnonzero(np.isfinite(flow))[-1:].tolist():
+            return Latest(self.recent.start + (row + 1) * INTERVAL, float(flow[row]), float(speed[row]))
+        return None
+
+    @property
+    def stale(self) -> list[Roadway]:
+        """The roadways whose next reading is overdue."""
+        due = self.now - INTERVAL - self.site.settings.grace_minutes * MINUTE
+        return [roadway for roadway in ROADWAYS if not (last := self.latest(roadway)) or last.end < due]
+
+
+def standing_decision(state: State, orders: Orders, now: Instant) -> Decision:
+    """What was last published. Before the first decision, or once the last has expired, the sign is dark."""
+    if state.decision and now < state.decision.expires:
+        return state.decision
+    return precedence.decide(State(), Inputs(Orders(orders.mode)), now)
+
+
+def take(service: Service, runner: SiteRunner) -> Snapshot:
+    site, state, orders = runner.site, runner.state, runner.orders
+    with site.open_journal() as journal:
+        # Not `runner.now`, which would stand still, and so look fresh, if the site's thread were stuck.
+        now = runner.clock.now(journal)
+        advice = state.advice if state.advice and abs(now - state.advice.time) < LIFETIME else None
+        end = max(now // INTERVAL * INTERVAL, advice.time if advice else 0)
+        return Snapshot(
+            site=site,
+            now=now,
+            decision=standing_decision(state, orders, now),
+            advice=advice,
+            orders=orders,
+            model=runner.model,
+            curves=runner.rules.curves,
+            recent=history.load(journal, end - RECENT, end),
+            shown=signs.shown(journal, end - RECENT, now),
+            signs=service.signs.statuses(site.name),
+            confirmation=signs.last_confirmation(journal),
+            alarms=service.alarms.active(site.name),
+            actions=actions.latest(journal, LATEST_ACTIONS),
+        )

@@ -1,0 +1,73 @@
+"""The sentences of the live page."""
+
+import math
+
+from controller.console.snapshot import RECENT, Snapshot
+from controller.core.orders import Mode
+from controller.core.state import Decision, Source
+from estimators.local_time import clock_time
+from estimators.vocabulary import HOUR, INTERVAL, MINUTE, Message
+
+NEAR_CONGESTION = 1.1
+
+MODES = {
+    Mode.AUTO: "The controller drives the sign by itself.",
+    Mode.APPROVE: "Each message waits for an operator's click.",
+    Mode.SHADOW: "Decisions are recorded, and no sign is driven.",
+}
+
+
+def duration(seconds: int) -> str:
+    if seconds < MINUTE:
+        return f"{max(seconds, 0)} s"
+    hours, minutes = divmod(math.ceil(seconds / MINUTE), 60)
+    return " ".join(f"{count} {unit}" for count, unit in ((hours, "h"), (minutes, "min")) if count)
+
+
+def set_by(decision: Decision) -> str:
+    if decision.source is Source.OPERATOR:
+        return f"Override by {decision.operator}"
+    if decision.source is Source.FAILSAFE:
+        return "Fail-safe"
+    return f"Approved by {decision.operator}" if decision.operator else "Automatic"
+
+
+def traffic(ratio: float | None) -> tuple[str, str]:
+    """A word for a critical ratio, and the condition that it is drawn as."""
+    if ratio is None:
+        return "Unknown", "unused"
+    if ratio < 1:
+        return "Congested", "failing"
+    return ("Near its limit", "warning") if ratio < NEAR_CONGESTION else ("Flowing", "good")
+
+
+def staleness(snapshot: Snapshot) -> str:
+    silences = []
+    for roadway in snapshot.stale:
+        last = snapshot.latest(roadway)
+        since = f"since {clock_time(last.end, snapshot.site.zone)}" if last else f"in {RECENT // HOUR} hours"
+        silences.append(f"from {roadway.label} {since}")
+    return f"No reading {', or '.join(silences)}." if silences else ""
+
+
+def what_next(snapshot: Snapshot) -> str:
+    decision, advice, zone = snapshot.decision, snapshot.advice, snapshot.site.zone
+    if decision.until:
+        handover = f"The override ends at {clock_time(decision.until, zone)}."
+        if advice is None or advice.failsafe:
+            return f"{handover} The sign will then be dark, unless automation has recovered."
+        return f"{handover} Left to itself, automation would now {_verb(advice.message)}. {advice.reason}"
+    if advice is None or decision.source is Source.FAILSAFE:
+        return "Automation resumes by itself once it can trust both roadways' readings."
+    next_look = f"It looks again at {clock_time(advice.time + INTERVAL, zone)}."
+    if not snapshot.plan:
+        return f"With no forecast to plan on, the controller reacts to congestion as it is measured. {next_look}"
+    first, *later = snapshot.plan
+    until = clock_time(first.end, zone)
+    if not later:
+        return f"It plans to {_verb(first.message)} until at least {until}. {next_look}"
+    return f"It plans to {_verb(first.message)} until {until}, then {_verb(later[0].message)}. {next_look}"
+
+
+def _verb(message: Message) -> str:
+    return f"show {message.label}" if message.lit else "keep the sign dark"

@@ -1,0 +1,66 @@
+"""The whole service in the test's own process, with its console on loopback, and people to use it."""
+
+from contextlib import ExitStack
+
+import httpx
+
+from controller.accounts import sessions, tokens, users
+from controller.accounts.database import Accounts
+from controller.accounts.roles import Role
+from controller.config import load_config
+from controller.service.wiring import Service
+from tests.support.servers import eventually
+
+PASSWORD = "three plain words"
+
+
+def api_client(url, token=None, **options):
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    return httpx.Client(base_url=url, headers=headers, trust_env=False, timeout=60, **options)
+
+
+def answers(client):
+    try:
+        return client.get("/healthz").is_success
+    except httpx.TransportError:
+        return False
+
+
+class ControlRoom(ExitStack):
+    def __init__(self, home, readings_clock=True):
+        super().__init__()
+        self.home, self._config, self._readings_clock = home, load_config(home.config_path), readings_clock
+        self.url = self._config.console.url
+
+    def __enter__(self):
+        self.accounts = self.enter_context(Accounts(self._config.data_folder))
+        self._running = self.enter_context(ExitStack())
+        self.start()
+        return self
+
+    def start(self):
+        self.service = Service(self._config, self.home.config_path, self._readings_clock)
+        self._running.enter_context(self.service.running())
+
+    def stop(self):
+        self._running.close()
+
+    def wait_online(self):
+        eventually(lambda: self.service.broker.online, "the service to reach the broker")
+
+    def token(self, role="operator", name="olga"):
+        return tokens.create(self.accounts, name, Role(role), "test")
+
+    def client(self, role=None, name="olga", **options):
+        """With no role, a stranger."""
+        client = api_client(self.url, role and self.token(role, name), **options)
+        self.callback(client.close)
+        return client
+
+    def add_user(self, name, role="operator"):
+        users.add(self.accounts, name, Role(role), PASSWORD, "test")
+
+    def link(self, name, role="operator"):
+        """Adds a person, and gives an address that signs them in."""
+        self.add_user(name, role)
+        return f"{self.url}/sign-in?link={sessions.make_link(self.accounts, name)}"
