@@ -11,9 +11,9 @@ import numba
 import numpy as np
 
 from estimators.arrays import Floats
-from estimators.vocabulary import HOUR, INTERVAL, MINUTE
+from estimators.vocabulary import HOUR, INTERVAL
 from simulators.landside import Joining, Landside, Outcome, Traffic
-from simulators.scenario import Incident, Scenario
+from simulators.scenario import Scenario
 
 __all__ = ["Airport", "Outcome"]
 
@@ -28,7 +28,6 @@ class Airport(Landside):
     def __init__(self, scenario: Scenario, days: int, seed: int) -> None:
         super().__init__(scenario, days, seed)
         levels = scenario.levels
-        self._free_at = [np.zeros(level.spaces) for level in levels]
         self._parked_at = [np.zeros(level.ramp_vehicles) for level in levels]
         self._uncounted = [np.zeros((0, 2)) for _ in levels]
 
@@ -45,10 +44,6 @@ class Airport(Landside):
         """By roadway, how long the average space is still spoken for."""
         now = self.interval * INTERVAL
         return np.array([np.maximum(times - now, 0).sum() / len(times) for times in self._free_at])
-
-    def _close_spaces(self, incident: Incident, spaces: int) -> None:
-        closed = self._free_at[incident.roadway.column][:spaces]
-        closed[:] = np.maximum(closed, self.interval * INTERVAL + incident.minutes * MINUTE)
 
     def _drive(self, joining: Joining) -> Traffic:
         flow, speed, delay = np.zeros((3, 2))

@@ -62,6 +62,8 @@ class Landside(ABC):
         for incident in (*scenario.incidents, *_random_incidents(scenario, days, rng)):
             self._closures.setdefault(incident.intervals.start, []).append(incident)
         self._last_reading = np.full((2, 2), np.nan)
+        self._free_at = [np.zeros(level.spaces) for level in scenario.levels]
+        """By roadway, the second from which each space can be taken."""
 
     @property
     def now(self) -> Instant:
@@ -76,8 +78,9 @@ class Landside(ABC):
             sees = (seconds >= begin + lit_minutes[0] * MINUTE) & (seconds < begin + lit_minutes[1] * MINUTE)
             diverts = sees & self.drivers.obeys[who] & (wanted == message.sending.column)
         for incident in self._closures.get(self.interval, ()):
-            spaces = self.scenario.levels[incident.roadway.column].spaces
-            self._close_spaces(incident, min(round(incident.closed_share * spaces), spaces - 1))
+            free_at = self._free_at[incident.roadway.column]
+            closed = free_at[: min(round(incident.closed_share * len(free_at)), len(free_at) - 1)]
+            closed[:] = np.maximum(closed, begin + incident.minutes * MINUTE)
         traffic = self._drive(Joining(who, seconds, wanted ^ diverts, self.drivers.dwell_seconds[who]))
         flow, speed = self._report(traffic).T
         self.interval += 1
@@ -90,9 +93,8 @@ class Landside(ABC):
         scenario, lit = self.scenario, np.zeros((self.intervals, 2))
         return History(scenario.start, scenario.timezone, scenario.speed_unit, flow, speed, lit, self.drivers.flights)
 
-    @abstractmethod
-    def _close_spaces(self, incident: Incident, spaces: int) -> None:
-        """Takes this many spaces out of use, from the start of the coming interval."""
+    def close(self) -> None:  # noqa: B027
+        """Releases whatever the engine holds."""
 
     @abstractmethod
     def _drive(self, joining: Joining) -> Traffic:

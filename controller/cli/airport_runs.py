@@ -3,7 +3,7 @@
 import shlex
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -19,7 +19,7 @@ from controller.site import Site, find_site
 from estimators.errors import InputError
 from estimators.local_time import date_and_time, iso
 from estimators.vocabulary import DAY, HOUR, INTERVAL, ROADWAYS, Message
-from simulators.airport import Airport
+from simulators.engines import ENGINES
 from simulators.landside import Landside
 from simulators.rivals import rival
 from simulators.scenario import Scenario
@@ -32,6 +32,7 @@ USUAL_PENALTY_MINUTES: float = SiteSettings.model_fields["diversion_penalty_minu
 @dataclass(frozen=True)
 class Run:
     scenario: Scenario
+    engine: str
     days: int
     seed: int
     out: Path | None
@@ -99,11 +100,11 @@ def _running(run: Run, penalty_minutes: float) -> Iterator[tuple[Landside, Trial
     for episode in (*run.scenario.incidents, *run.scenario.detector_faults):
         if episode.day >= run.days:
             warn(f"The scenario has something happen on day {episode.day}, but days 0 to {run.days - 1} are run.")
-    world = Airport(run.scenario, run.days, run.seed)
-    if run.out:
-        run.out.mkdir(parents=True, exist_ok=True)
-    trial = Trial(world)
-    yield world, trial
+    with closing(ENGINES[run.engine](run.scenario, run.days, run.seed)) as world:
+        if run.out:
+            run.out.mkdir(parents=True, exist_ok=True)
+        trial = Trial(world)
+        yield world, trial
     if run.out:
         write_history(trial, run.out)
     if trial.outcomes:

@@ -22,6 +22,10 @@ def airport(
     scenario: Annotated[
         str, typer.Option(metavar="NAME|FILE", help="default, long-ramp, regional, or a scenario file.")
     ] = "default",
+    engine: Annotated[
+        Literal["own", "sumo"],
+        typer.Option(case_sensitive=False, help="curbwise's own queueing model, or Eclipse SUMO (slower; an extra)."),
+    ] = "own",
     days: Annotated[int, typer.Option(min=1, max=1096, metavar="N", help="Days to simulate.")] = 28,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="Another seed brings other drivers.")] = 1,
     sign: Annotated[
@@ -45,13 +49,13 @@ def airport(
         raise InputError("--write-scenario runs nothing, so it does not go with --out or --live.")
     if live and sign:
         raise InputError("With --live the service works the sign, so leave out --sign.")
-    chosen = find_scenario(scenario)
+    run = airport_runs.Run(find_scenario(scenario), engine, days, seed, out, as_json)
     if write_scenario:
-        airport_runs.write_scenario(chosen, write_scenario, as_json)
+        airport_runs.write_scenario(run.scenario, write_scenario, as_json)
     elif live:
-        airport_runs.play_live(airport_runs.Run(chosen, days, seed, out, as_json), config_path(config), site, pace)
+        airport_runs.play_live(run, config_path(config), site, pace)
     elif out:
-        airport_runs.make_history(airport_runs.Run(chosen, days, seed, out, as_json), sign or "operator")
+        airport_runs.make_history(run, sign or "operator")
     else:
         raise InputError("Say what to do: --out FOLDER for a history, --live, or --write-scenario FILE.")
 

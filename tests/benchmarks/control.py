@@ -1,0 +1,171 @@
+"""curbwise against its rivals in a simulated airport, on paired seeds.
+
+    python -m tests.benchmarks.control [--scenario NAME|FILE] [--engine own|sumo] [--quick]
+
+The site is fitted on a history under the late operator. Every policy then meets the same drivers on later days.
+The history and the rivals' scores do not depend on curbwise, so they are kept in a temporary folder between runs.
+"""
+
+import argparse
+import hashlib
+import inspect
+import sys
+import tempfile
+import time
+from contextlib import closing
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+
+import numpy as np
+from scipy import stats
+
+from controller.autopilot import Autopilot
+from controller.config import SiteSettings
+from controller.fitting import fit_site
+from controller.site import Site
+from estimators.estimate import Estimate
+from estimators.flights import NO_FLIGHTS
+from simulators import airport, drivers, hindsight, landside, rivals, scenario, sumo_airport, sumo_layout, trial
+from simulators.engines import ENGINES
+from simulators.scenario_files import find_scenario
+
+CACHE = Path(tempfile.gettempdir()) / "curbwise-control-benchmark"
+WORLD_CODE = (airport, drivers, hindsight, landside, rivals, scenario, sumo_airport, sumo_layout, trial)
+PENALTY_MINUTES = 4.0
+HISTORY_SEED = 0
+# Two SUMO runs part for good once one sign is lit, so many short trials pair better than a few long ones.
+USUAL = {
+    "own": {"scenario": "default", "history_days": 56, "seeds": 10, "days": 14},
+    "sumo": {"scenario": "regional", "history_days": 28, "seeds": 42, "days": 1},
+}
+QUICK = {"own": {"history_days": 14, "seeds": 3, "days": 3}, "sumo": {"history_days": 7, "seeds": 3, "days": 1}}
+
+
+class Bench:
+    def __init__(self, options):
+        self.options, self.scenario = options, find_scenario(options.scenario)
+        recipe = self.scenario.model_dump_json() + "".join(map(inspect.getsource, WORLD_CODE))
+        fingerprint = hashlib.sha256(recipe.encode()).hexdigest()[:12]
+        self.folder = CACHE / f"{Path(options.scenario).stem}-{options.engine}-{fingerprint}"
+        self.folder.mkdir(parents=True, exist_ok=True)
+
+    def fitted_rules(self):
+        days = self.options.history_days
+
+        def readings():
+            history = self._run(self.scenario, days, HISTORY_SEED, self._rival("operator", HISTORY_SEED)).history
+            return history.flow, history.speed, history.lit
+
+        flow, speed, lit = self._cached(f"history-{days}", readings)
+        history = airport.Airport(self.scenario, days, HISTORY_SEED).blank_history()
+        flights = NO_FLIGHTS if self.options.no_flights else history.flights
+        history = replace(history, flow=flow, speed=speed, lit=lit, flights=flights)
+        settings = SiteSettings(
+            timezone=history.zone, speed_unit=history.speed_unit, diversion_penalty_minutes=PENALTY_MINUTES
+        )
+        site = Site("benchmark", settings, self.folder)
+        model = fit_site(site, history, history.end, progress)
+        model.save(site.model_path)
+        return site.rules(model)
+
+    def rival_score(self, name, seed):
+        label = f"{name}-{self.options.history_days}-{self.options.days}-{seed}"
+        return self._cached(label, lambda: self._score(seed, self._rival(name, seed)))
+
+    def curbwise_score(self, rules, seed):
+        autopilot = Autopilot(rules)
+
+        def without_flights(history):
+            return autopilot(replace(history, flights=NO_FLIGHTS))
+
+        return self._score(seed, lambda _: without_flights if self.options.no_flights else autopilot)
+
+    def _score(self, seed, make_policy):
+        """Vehicle-hours lost and hours lit, a day. Seeds start on each day of the week in turn."""
+        days = self.options.days
+        first_day = self.scenario.first_day + timedelta(self.options.history_days + seed % 7)
+        done = self._run(self.scenario.model_copy(update={"first_day": first_day}), days, seed, make_policy)
+        return np.array([done.lost_hours(PENALTY_MINUTES).sum(), done.lit_hours]) / days
+
+    def _run(self, scenario, days, seed, make_policy):
+        with closing(ENGINES[self.options.engine](scenario, days, seed)) as world:
+            running = trial.Trial(world)
+            running.run(make_policy(world), world.intervals)
+        return running
+
+    def _rival(self, name, seed):
+        return lambda world: rivals.rival(name, world, seed, PENALTY_MINUTES)
+
+    def _cached(self, name, compute):
+        path = self.folder / f"{name}.npy"
+        if not path.exists():
+            progress(f"Simulating {name}")
+            np.save(path, compute())
+        return np.load(path)
+
+
+def progress(stage):
+    print(stage, file=sys.stderr, flush=True)
+
+
+def mean_of(by_seed):
+    margin = stats.t.ppf(0.95, len(by_seed) - 1) * stats.sem(by_seed)
+    return Estimate(mean=by_seed.mean(), low=by_seed.mean() - margin, high=by_seed.mean() + margin)
+
+
+def share_of(part, whole):
+    """The ratio of two means over the same seeds, with its interval by the delta method."""
+    share = part.mean() / whole.mean()
+    return mean_of(share + (part - share * whole) / whole.mean())
+
+
+def report(scores):
+    lost = {name: score[:, 0] for name, score in scores.items()}
+    saved = {name: lost["dark"] - hours for name, hours in lost.items()}
+    print(f"{'A day':10}{'Vehicle-hours lost':>26}{'Saved':>26}{'Share of hindsight':>26}{'Hours lit':>11}")
+    for name, score in scores.items():
+        share = f"{share_of(saved[name], saved['hindsight']):.1%}" if "hindsight" in saved else "-"
+        figures = f"{mean_of(lost[name]):.1f}", f"{mean_of(saved[name]):.1f}", share
+        print(f"{name:10}{''.join(f'{figure:>26}' for figure in figures)}{score[:, 1].mean():11.1f}")
+    if "curbwise" in saved:
+        print()
+        for what, bar in (("the threshold", saved["threshold"]), ("twice the operator", 2 * saved["operator"])):
+            print(f"curbwise's saving less that of {what}: {mean_of(saved['curbwise'] - bar):+.1f}")
+
+
+def parse_options():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--engine", choices=ENGINES, default="own")
+    parser.add_argument("--scenario")
+    parser.add_argument("--history-days", type=int)
+    parser.add_argument("--seeds", type=int)
+    parser.add_argument("--days", type=int, help="of each seed's trial")
+    parser.add_argument("--no-flights", action="store_true", help="curbwise gets no schedule")
+    parser.add_argument("--rivals-only", action="store_true")
+    parser.add_argument("--quick", action="store_true")
+    given = parser.parse_args()
+    parser.set_defaults(**USUAL[given.engine] | (QUICK[given.engine] if given.quick else {}))
+    return parser.parse_args()
+
+
+def main():
+    options = parse_options()
+    bench, seeds = Bench(options), range(1, options.seeds + 1)
+    names = ["dark", "operator", "threshold", *(["hindsight"] if options.engine == "own" else [])]
+    rules = None if options.rivals_only else bench.fitted_rules()
+    scores = {name: np.array([bench.rival_score(name, seed) for seed in seeds]) for name in names}
+    if rules:
+        progress(f"Running curbwise, whose policy is {type(rules.policy).__name__}")
+        scores["curbwise"] = np.array([bench.curbwise_score(rules, seed) for seed in seeds])
+    print(
+        f"Simulated: {options.scenario} on the {options.engine} engine; {options.history_days} days of history, then "
+        f"{options.seeds} paired seeds of {options.days} day(s){' without flights' * options.no_flights}. "
+        "Intervals are 90%, over seeds.\n"
+    )
+    report(scores)
+    print(f"\n{time.process_time():.0f} s of CPU. The history, the model and the rivals' scores are in {bench.folder}")
+
+
+if __name__ == "__main__":
+    main()
