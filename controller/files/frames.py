@@ -1,0 +1,41 @@
+"""A survey or a table of zones as a data frame, indexed by line so that an error can say where."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from controller.files.numbers import read_numbers
+from controller.files.table import Table, read_table
+from estimators.errors import InputError
+
+
+def read_frame(path: Path, required: Sequence[str], optional: Sequence[str] | None = None) -> pd.DataFrame:
+    """The required columns and those optional ones that the file has, or all of its columns if `optional` is None.
+
+    Columns are named as they were asked for, however the file spells them. A number is a float and a blank is NaN.
+    Other cells stay text, and are an error only where a number is needed.
+    """
+    table = read_table(path, required)
+    if any(overlong := table.overlong()):
+        line = table.lines[overlong.index(True)]
+        raise InputError(f"{path}, line {line}: there are more cells than columns. Is a comma in a cell not quoted?")
+    names = list(dict.fromkeys([*required, *filter(table.has, optional or ())]))
+    if optional is None:
+        taken = set(map(table.place, names))
+        others = (title for place, title in enumerate(table.header) if place not in taken)
+        names += [title for title in others if title and table.header.count(title) == 1]
+    frame = pd.DataFrame({name: _cells(table, name) for name in names}, pd.Index(table.lines, name="line"), copy=False)
+    frame.attrs["source"] = str(path)
+    return frame
+
+
+def _cells(table: Table, name: str) -> NDArray[np.generic]:
+    numbers, text = read_numbers(table, name)
+    if not text.any():
+        return numbers
+    cells = np.array(table.column(name), object)
+    # Among words, "none" and "NA" may be answers. Among numbers they are blanks.
+    return np.where(cells != "" if np.isnan(numbers).all() else text, cells, numbers)

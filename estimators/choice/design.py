@@ -1,0 +1,149 @@
+"""The numbers that a likelihood needs, taken once from the data. The last axis is always the choice situation."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from estimators.arrays import Bools, Floats, Ints
+from estimators.choice.columns import Columns
+from estimators.choice.expressions import parse
+from estimators.choice.situations import Situations
+from estimators.choice.specification import Scale, Specification
+from estimators.choice.structure import Indicator, Structure
+from estimators.errors import InputError
+
+
+@dataclass(frozen=True)
+class Design:
+    """A cell is one term in one alternative. Most terms enter few alternatives, so only those cells are held."""
+
+    cells: Floats
+    """0 where the alternative is not available."""
+    cell_term: Ints
+    cell_alternative: Ints
+    available: Bools
+    weight: Floats
+    """With a mean of 1."""
+    segments: dict[str, Bools]
+    causes: tuple[Floats, ...] = ()
+    """Of each attitude."""
+    chosen: Ints | None = None
+    person: Ints | None = None
+    """Numbered from 0; None where each situation is a different person's."""
+    answers: Floats | None = None
+    """By indicator, NaN where missing. An ordered answer is its place among the levels."""
+
+    @classmethod
+    def to_apply(cls, structure: Structure, situations: Situations) -> Self:
+        specification = situations.specification
+        names = list(specification.alternatives)
+        available, segments = situations.available(), situations.segments()
+        pairs = [(k, j) for k, term in enumerate(structure.terms) for j in term.expressions]
+        cells = np.zeros((len(pairs), len(situations)))
+        for cell, (k, j) in zip(cells, pairs, strict=True):
+            term = structure.terms[k]
+            needed = available[j] & segments[term.segment] if term.segment else available[j]
+            values = situations.options[j].known(term.expressions[j], f"{term.name} in {names[j]}", needed)
+            np.copyto(cell, values, where=needed)
+        causes = tuple(
+            np.reshape([situations.of_case(one, name) for name, one in attitude.causes.items()], (-1, len(situations)))
+            for attitude in structure.attitudes
+        )
+        terms, alternatives = np.array(pairs, int).reshape(-1, 2).T
+        return cls(cells, terms, alternatives, available, _weights(situations), segments, causes)
+
+    @classmethod
+    def observed(cls, structure: Structure, specification: Specification, frame: pd.DataFrame) -> Self:
+        """With what was chosen and by whom, and with the answers to the structure's indicators."""
+        situations = Situations.of(specification, frame, choices=True)
+        design = cls.to_apply(structure, situations)
+        chosen = situations.chosen(design.available)
+        design = replace(design, chosen=chosen, weight=design.weight * _correction(specification, design, chosen))
+        if structure.indicators:
+            design = replace(
+                design, answers=np.array([_answers(one, situations.cases) for one in structure.indicators])
+            )
+        if specification.panel:
+            design = replace(design, person=situations.cases.identities(specification.panel))
+            if not structure.is_closed_form:
+                design = design._by_person(structure, situations.cases)
+        return design
+
+    def __len__(self) -> int:
+        return len(self.weight)
+
+    @property
+    def people(self) -> int:
+        return len(self) if self.person is None else int(self.person.max()) + 1
+
+    @property
+    def marks(self) -> Bools:
+        """By alternative: whether it was chosen."""
+        assert self.chosen is not None
+        return np.equal(self.chosen, np.arange(len(self.available))[:, None])
+
+    def utilities(self, coefficients: Floats, rows: slice | Ints = slice(None)) -> Floats:
+        loading = np.zeros((len(self.available), len(self.cells)))
+        loading[self.cell_alternative, np.arange(len(self.cells))] = coefficients[self.cell_term]
+        return loading @ self.cells[:, rows]
+
+    def dense(self, terms: int, rows: slice | Ints) -> Floats:
+        """By alternative, term and situation."""
+        cells = self.cells[:, rows]
+        dense = np.zeros((len(self.available), terms, cells.shape[1]))
+        dense[self.cell_alternative, self.cell_term] = cells
+        return dense
+
+    def _by_person(self, structure: Structure, cases: Columns) -> Self:
+        """Tastes are integrated out a person at a time, so what describes a person cannot change between choices."""
+        assert self.person is not None
+        traits = [("the weight", self.weight)]
+        for attitude, causes in zip(structure.attitudes, self.causes, strict=True):
+            traits += zip(attitude.causes, causes, strict=True)
+        if self.answers is not None:
+            traits += zip((one.name for one in structure.indicators), self.answers, strict=True)
+        settled = []
+        for name, values in traits:
+            first = pd.Series(values).groupby(self.person).transform("first").to_numpy()
+            if (differs := (values != first) & ~np.isnan(values)).any():
+                raise cases.fault(differs, f"{name} differs between one person's choices, and in this model it cannot.")
+            settled.append(first)
+        return self if self.answers is None else replace(self, answers=np.array(settled[-len(self.answers) :]))
+
+
+def _weights(situations: Situations) -> Floats:
+    formula = situations.specification.weight
+    if formula is None:
+        return np.ones(len(situations))
+    weight = situations.of_case(parse(formula), "the weight")
+    if (weight < 0).any():
+        raise situations.cases.fault(weight < 0, f"the weight, {formula!r}, is negative.")
+    if not weight.any():
+        raise InputError(f"The weight, {formula!r}, is 0 in every row of {situations.cases.source}.")
+    return weight / float(weight.mean())
+
+
+def _correction(specification: Specification, design: Design, chosen: Ints) -> Floats:
+    """Manski and Lerman's weight for a sample drawn by the choice: its share of the population over the sample's."""
+    if not specification.population_shares:
+        return np.ones(())
+    population = np.array([specification.population_shares[name] for name in specification.alternatives])
+    sample = np.bincount(chosen, design.weight, len(population)) / len(chosen)
+    if not sample.all():
+        name = list(specification.alternatives)[sample.argmin()]
+        raise InputError(f"population_shares: no one in the sample chose {name}, so no weight can give it a share.")
+    return np.asarray(population / population.sum() / sample)[chosen]
+
+
+def _answers(indicator: Indicator, cases: Columns) -> Floats:
+    given = cases.each(parse(f"`{indicator.name}`"))
+    answers = np.where(np.isin(given, indicator.missing) | np.isinf(given), np.nan, given)
+    if indicator.scale is Scale.GAUSSIAN:
+        return answers
+    matches = answers == np.array(indicator.levels)[:, None]
+    if (stray := ~matches.any(axis=0) & ~np.isnan(answers)).any():
+        cause = f"{indicator.name} is {answers[stray.argmax()]:g}, which is in neither `levels` nor `missing`."
+        raise cases.fault(stray, cause)
+    return np.where(np.isnan(answers), np.nan, matches.argmax(axis=0))

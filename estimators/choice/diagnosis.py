@@ -1,0 +1,96 @@
+"""Why a fit cannot be trusted, with the parameters at fault named."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from estimators.arrays import Floats
+from estimators.choice.optimiser import Summit, standardised
+from estimators.choice.structure import Structure
+from estimators.errors import FitError
+
+MAX_NEST_SCALE = 1000
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def _involved(names: Sequence[str], directions: Floats) -> list[str]:
+    sizes = np.linalg.norm(directions, axis=1)
+    return [name for name, size in zip(names, sizes, strict=True) if size > 0.05 * sizes.max()]
+
+
+def _unidentified(names: Sequence[str], cause: str) -> FitError:
+    return FitError(f"{listed(names)} {'is' if len(names) == 1 else 'are'} not identified: {cause}")
+
+
+def require_variation(names: Sequence[str], variation: Floats, sizes: Floats) -> None:
+    """`variation` is the information with all utilities 0, and `sizes` each term's sum of squares."""
+    if not np.isfinite(sizes).all():
+        raise FitError(f"{names[int(np.argmin(np.isfinite(sizes)))]} multiplies numbers too large to compute with.")
+    if idle := [name for name, own, size in zip(names, np.diag(variation), sizes, strict=True) if own <= 1e-12 * size]:
+        raise _unidentified(
+            idle,
+            "only differences in utility matter, and the expression never differs between the available "
+            "alternatives. Check it, leave it out of one alternative, or put the parameter in [fixed].",
+        )
+    values, vectors, _ = standardised(variation)
+    if (values < 1e-10).any():
+        raise _unidentified(
+            _involved(names, vectors[:, values < 1e-10]),
+            "a change in one can be undone by the others. Remove one or put it in [fixed]. "
+            "Among constants, one alternative must have none.",
+        )
+
+
+def require_overlap(names: Sequence[str], variation: Floats, summit: Summit) -> None:
+    """Where a term predicts choices perfectly the likelihood has no maximum, and its curvature fades away."""
+    values, vectors, units = standardised(variation)
+    whitening = vectors / np.sqrt(values)
+    if not np.isfinite(summit.curvature).all():
+        return
+    left, directions = np.linalg.eigh(whitening.T @ (summit.curvature / np.outer(units, units)) @ whitening)
+    if (left < 1e-8).any():
+        raise _unidentified(
+            _involved(names, whitening @ directions[:, left < 1e-8]),
+            "some choices are predicted perfectly, so the fit would not converge short of infinity. This happens "
+            "when an alternative is never chosen, or a group always chooses alike. Remove the term or fix it.",
+        )
+
+
+def require_convergence(names: Sequence[str], summit: Summit) -> None:
+    if summit.converged:
+        return
+    if not np.isfinite(summit.evaluation.value):
+        raise FitError("The fit did not converge: the data are impossible at the values in [start] and [fixed].")
+    steepest = int(np.argmax(np.abs(summit.evaluation.gradient) / standardised(summit.evaluation.outer_product)[2]))
+    raise FitError(
+        f"The fit did not converge in {summit.iterations} iterations; {names[steepest]} was still moving, at "
+        f"{summit.point[steepest]:.4g}. Simplify the model, or give values in [start] or [fixed]."
+    )
+
+
+def require_maximum(structure: Structure, names: Sequence[str], summit: Summit) -> None:
+    for name, value in zip(names, summit.point, strict=True):
+        if name in structure.scale_names and not 1 / MAX_NEST_SCALE < value < MAX_NEST_SCALE:
+            cause = "it runs off to " + ("infinity" if value > 1 else "zero")
+            raise _unidentified([name], f"{cause}, so the fit does not converge. Remove the nest or fix its scale.")
+    here = summit.evaluation
+    if np.isfinite(here.outer_product).all():
+        idle = np.diag(here.outer_product) <= 1e-20
+        if idle.any():
+            cause = "the likelihood does not change with it. Remove it or put it in [fixed]."
+            raise _unidentified([name for name, flat in zip(names, idle, strict=True) if flat], cause)
+        _require_curvature(names, here.outer_product, 1e-11)
+    require_convergence(names, summit)
+    if here.information is not None:
+        _require_curvature(names, here.information, 1e-8)
+
+
+def _require_curvature(names: Sequence[str], curvature: Floats, least: float) -> None:
+    values, vectors, _ = standardised(np.nan_to_num(curvature))
+    flat = (values < least) | (len(names) > 0 and not np.isfinite(curvature).all())
+    if flat.any():
+        cause = "other values fit these data as well. Remove one or put it in [fixed]."
+        raise _unidentified(_involved(names, vectors[:, flat]), cause)

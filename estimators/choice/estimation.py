@@ -1,0 +1,195 @@
+"""From a design to estimates and their covariance, by the same steps for every kind of model.
+
+A multinomial logit is always fitted first. It is concave, so it converges from zeros; it shows which parameters the
+data cannot identify; and it starts every richer model close to its maximum.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from estimators.arrays import Floats
+from estimators.choice.design import Design
+from estimators.choice.diagnosis import require_convergence, require_maximum, require_overlap, require_variation
+from estimators.choice.logit import Multinomial, Nested
+from estimators.choice.optimiser import Evaluation, Likelihood, Summit, maximise, standardised, with_information
+from estimators.choice.structure import Structure
+from estimators.errors import FitError
+
+FIRST_DRAWS = 48
+"""Enough to get near the maximum at a fraction of the cost."""
+MAX_ADAPTATIONS = 20
+
+
+@dataclass(frozen=True)
+class Restriction:
+    """The free parameters, and how all the model's parameters follow from them."""
+
+    names: Sequence[str]
+    expand: Callable[[Floats], tuple[Floats, Floats]]
+    """Gives all the parameters, and their derivatives by the free ones."""
+
+    @classmethod
+    def fixing(cls, names: Sequence[str], fixed: Mapping[str, float]) -> Self:
+        held = np.array([fixed.get(name, 0.0) for name in names])
+        selection = np.eye(len(names))[:, [name not in fixed for name in names]]
+        return cls([name for name in names if name not in fixed], lambda free: (held + selection @ free, selection))
+
+    def on(self, likelihood: Likelihood) -> Likelihood:
+        def restricted(free: Floats) -> Evaluation:
+            parameters, slopes = self.expand(free)
+            full = likelihood(parameters)
+            if np.array_equal(slopes, np.eye(len(slopes))):
+                return full
+            information = None if full.information is None else slopes.T @ full.information @ slopes
+            return Evaluation(full.value, slopes.T @ full.scores, information)
+
+        return restricted
+
+    def point(self, values: Mapping[str, float]) -> Floats:
+        return np.array([values.get(name, 0.0) for name in self.names], float)
+
+
+@dataclass(frozen=True)
+class Solution:
+    values: dict[str, float]
+    """Of all the model's parameters."""
+    free: dict[str, float]
+    covariance: Floats
+    robust_covariance: Floats
+    log_likelihood: float
+    iterations: int
+
+
+def estimate(structure: Structure, design: Design, fixed: Mapping[str, float], start: Mapping[str, float]) -> Solution:
+    fixed = structure.normalisation(fixed) | dict(fixed)
+    restriction = Restriction.fixing(structure.names, fixed)
+    plain, summit = _plain_logit(structure, design, fixed)
+    if structure.is_closed_form and not structure.tree.nests:
+        return _solution(structure, design, restriction, summit)
+    values = _starting_values(structure, design, plain, fixed) | dict(start)
+    return _with_positive_spreads(structure, solve(structure, design, restriction, values), fixed)
+
+
+def solve(structure: Structure, design: Design, restriction: Restriction, start: Mapping[str, float]) -> Solution:
+    if structure.is_closed_form:
+        summit = maximise(restriction.on(likelihood_of(structure, design)), restriction.point(start))
+    else:
+        summit = _climb_integrated(structure, design, restriction, restriction.point(start))
+    require_maximum(structure, restriction.names, summit)
+    return _solution(structure, design, restriction, summit)
+
+
+def likelihood_of(structure: Structure, design: Design) -> Likelihood:
+    if not structure.is_closed_form:
+        # Imported here so that a model with a closed form does not wait for SciPy.
+        from estimators.choice.integrated import Integrated
+
+        return Integrated(structure, design, structure.draws)
+    terms = len(structure.terms)
+    return Nested(design, terms, structure.tree) if structure.tree.nests else Multinomial(design, terms)
+
+
+def _plain_logit(structure: Structure, design: Design, fixed: Mapping[str, float]) -> tuple[dict[str, float], Summit]:
+    names, held = [term.name for term in structure.terms], {}
+    for term in structure.terms:
+        if term.is_error_component or term.latent is not None:
+            held[term.name] = 0.0
+        elif term.name in fixed:
+            held[term.name] = term.sign * float(np.exp(fixed[term.name])) if term.sign else fixed[term.name]
+    restriction, likelihood = Restriction.fixing(names, held), Multinomial(design, len(names))
+    at_zero, free = likelihood(np.zeros(len(names))), [name not in held for name in names]
+    assert at_zero.information is not None
+    variation = at_zero.information[np.ix_(free, free)]
+    sizes = np.bincount(design.cell_term, np.vecdot(design.cells, design.cells), len(names))[free].astype(float)
+    require_variation(restriction.names, variation, sizes)
+    summit = maximise(restriction.on(likelihood), restriction.point({}), first=None if held else at_zero)
+    require_overlap(restriction.names, variation, summit)
+    require_convergence(restriction.names, summit)
+    return dict(zip(names, restriction.expand(summit.point)[0].tolist(), strict=True)), summit
+
+
+def _starting_values(
+    structure: Structure, design: Design, plain: dict[str, float], fixed: Mapping[str, float]
+) -> dict[str, float]:
+    values = plain | dict.fromkeys(structure.scale_names, 1.0)
+    for k, term in enumerate(structure.terms):
+        if term.is_error_component:
+            values[term.name] = 1.0
+        elif term.distribution:
+            cells = design.cells[design.cell_term == k]
+            one_util = 1 / (float(np.sqrt(np.mean(cells[cells != 0] ** 2))) if cells.any() else 1)
+            values[f"{term.name}_sd"] = 0.7 if term.sign else max(abs(plain[term.name]), 0.5 * one_util)
+            if term.sign:
+                values[term.name] = float(np.log(max(term.sign * plain[term.name], 0.1 * one_util)))
+            if term.sign * plain[term.name] < -0.5 * one_util and term.name not in fixed:
+                other = "negative_lognormal" if term.sign > 0 else "lognormal"
+                raise FitError(
+                    f"{term.name} is {term.distribution}, which fixes its sign, but the data put it near "
+                    f'{plain[term.name]:.3g}. Make it "{other}", or change the sign of its expression.'
+                )
+    if structure.attitudes:
+        from estimators.choice.measurement import starting_values
+
+        values |= starting_values(structure, design, fixed)
+    return values
+
+
+def _climb_integrated(structure: Structure, design: Design, restriction: Restriction, point: Floats) -> Summit:
+    from estimators.choice.integrated import Integrated
+
+    def measured(likelihood: Likelihood, summit: Summit) -> Evaluation:
+        steps = 1e-4 / standardised(summit.evaluation.outer_product)[2]
+        return with_information(likelihood, summit.point, summit.evaluation, np.minimum(steps, 1e-4))
+
+    curvature, iterations = None, 0
+    if structure.spread_names and not structure.indicators and structure.draws >= 3 * FIRST_DRAWS:
+        rough = restriction.on(Integrated(structure, design, FIRST_DRAWS))
+        summit = maximise(rough, point, tolerance=1e-2)
+        if summit.converged and (information := measured(rough, summit).information) is not None:
+            point, iterations = summit.point, summit.iterations
+            curvature = information if (standardised(information)[0] > 0).all() else None
+    integrated = Integrated(structure, design, structure.draws)
+    likelihood = restriction.on(integrated)
+    for _ in range(MAX_ADAPTATIONS if integrated.adaptive else 0):
+        integrated.adapt(restriction.expand(point)[0])
+        summit = maximise(likelihood, point, tolerance=1e-2, curvature=curvature, limit=12)
+        point, curvature, iterations = summit.point, summit.curvature, iterations + summit.iterations
+        if not summit.iterations:
+            break
+    summit = maximise(likelihood, point, tolerance=1e-6, curvature=curvature)
+    evaluation = measured(likelihood, summit) if summit.converged and len(point) else summit.evaluation
+    return replace(summit, evaluation=evaluation, iterations=iterations + summit.iterations)
+
+
+def _solution(structure: Structure, design: Design, restriction: Restriction, summit: Summit) -> Solution:
+    here = summit.evaluation
+    values, vectors, units = standardised(summit.curvature if here.information is None else here.information)
+    covariance = (vectors / values) @ vectors.T / np.outer(units, units)
+    scores = here.scores
+    if design.person is not None and structure.is_closed_form:
+        scores = np.reshape([np.bincount(design.person, score) for score in scores], (-1, design.people))
+    return Solution(
+        dict(zip(structure.names, restriction.expand(summit.point)[0].tolist(), strict=True)),
+        dict(zip(restriction.names, summit.point.tolist(), strict=True)),
+        covariance,
+        covariance @ (scores @ scores.T) @ covariance,
+        here.value,
+        summit.iterations,
+    )
+
+
+def _with_positive_spreads(structure: Structure, solution: Solution, fixed: Mapping[str, float]) -> Solution:
+    """A normal error is the same turned over, so a standard deviation's sign means nothing."""
+    spreads = {*structure.spread_names, *(one.parameters[-1] for one in structure.attitudes)} - fixed.keys()
+    turned = {name: -value for name, value in solution.free.items() if name in spreads and value < 0}
+    signs = np.array([-1.0 if name in turned else 1.0 for name in solution.free])
+    return replace(
+        solution,
+        values=solution.values | turned,
+        free=solution.free | turned,
+        covariance=solution.covariance * np.outer(signs, signs),
+        robust_covariance=solution.robust_covariance * np.outer(signs, signs),
+    )

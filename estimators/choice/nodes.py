@@ -1,0 +1,60 @@
+"""Where a standard normal integrand is evaluated. The same call always gives the same nodes."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import count, islice, product
+from typing import Self
+
+import numpy as np
+from scipy.special import ndtri
+
+from estimators.arrays import Floats, Ints
+
+MAX_POOL = 2**21
+"""Draws held at once. Past that, people take turns with the same sets, so memory does not grow with the sample."""
+
+POINTS = {1: 48, 2: 18, 3: 10}
+ADAPTED_POINTS = {1: 21, 2: 9, 3: 6}
+"""For each dimension of a Gauss–Hermite rule, by the number of dimensions."""
+
+
+@dataclass(frozen=True)
+class Nodes:
+    sets: Floats
+    """By set, dimension and node."""
+    log_weights: Floats
+
+    @classmethod
+    def draws(cls, dimensions: int, people: int, draws: int) -> Self:
+        """Each person has a stretch of their own of a scrambled Halton sequence."""
+        sets = max(min(people, MAX_POOL // (dimensions * draws)), 1)
+        normal = np.array([_halton(base, sets * draws).reshape(sets, draws) for base in _primes(dimensions)])
+        return cls(ndtri(normal, out=normal).transpose(1, 0, 2), np.full(draws, -np.log(draws)))
+
+    @classmethod
+    def quadrature(cls, dimensions: int, adapted: bool) -> Self:
+        points, weights = np.polynomial.hermite_e.hermegauss((ADAPTED_POINTS if adapted else POINTS)[dimensions])
+        grid = np.array(list(product(range(len(points)), repeat=dimensions))).T
+        return cls(points[grid][None], np.log(weights / weights.sum())[grid].sum(axis=0))
+
+    def __len__(self) -> int:
+        return len(self.log_weights)
+
+    def of(self, people: Ints) -> Floats:
+        return self.sets[people % len(self.sets)]
+
+
+@lru_cache
+def _primes(how_many: int) -> list[int]:
+    return list(islice((n for n in count(2) if all(n % divisor for divisor in range(2, int(n**0.5) + 1))), how_many))
+
+
+def _halton(base: int, length: int) -> Floats:
+    """Permuting each digit keeps the points evenly spread, and breaks the lockstep between large bases."""
+    random = np.random.default_rng(base)
+    points, width = np.zeros(1), 1.0
+    while len(points) < length:
+        width /= base
+        digits = random.permutation(base)[: -(-length // len(points))]
+        points = (width * digits[:, None] + points).ravel()
+    return points[:length] + width / 2

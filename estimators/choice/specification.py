@@ -1,0 +1,180 @@
+"""A choice model as a person writes it, in TOML or as a dictionary."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from enum import StrEnum
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
+
+from estimators.choice.columns import label, sources
+from estimators.choice.expressions import parse
+from estimators.documents import Document, did_you_mean, explain
+from estimators.errors import InputError
+
+MAX_ALTERNATIVES = 200
+MAX_DRAWS = 20_000
+
+
+def _as_text(typed: Any) -> Any:
+    return str(typed) if isinstance(typed, int | float) else typed
+
+
+def _as_word(typed: Any) -> Any:
+    return "_".join(typed.lower().replace("-", " ").split()) if isinstance(typed, str) else typed
+
+
+class Distribution(StrEnum):
+    NORMAL = "normal"
+    LOGNORMAL = "lognormal"
+    NEGATIVE_LOGNORMAL = "negative_lognormal"
+
+    @property
+    def sign(self) -> int:
+        """Of a lognormal coefficient; 0 for a normal one."""
+        return {"normal": 0, "lognormal": 1, "negative_lognormal": -1}[self]
+
+
+class Scale(StrEnum):
+    """How an indicator's answers follow from the attitude."""
+
+    GAUSSIAN = "gaussian"
+    ORDERED = "ordered"
+    ORDERED_PROBIT = "ordered_probit"
+
+
+Formula = Annotated[str, BeforeValidator(_as_text), AfterValidator(lambda text: parse(text.strip()).text)]
+Names = Annotated[tuple[str, ...], BeforeValidator(lambda typed: (typed,) if isinstance(typed, str) else typed)]
+
+
+class Alternative(Document):
+    value: int | float | str | None = None
+    """Its code in the data; its name if left out."""
+    available: Formula = "1"
+    utility: dict[str, Formula] = Field(default_factory=dict)
+
+
+class Nest(Document):
+    members: tuple[str, ...] = Field(min_length=2)
+
+
+class Long(Document):
+    """For data with a row per alternative, where `choice` marks the chosen row."""
+
+    case: Names = Field(min_length=1)
+    alternative: str
+
+
+class Latent(Document):
+    structural: dict[str, Formula] = Field(default_factory=dict)
+    indicators: Names = Field(min_length=1)
+    scale: Annotated[Scale, BeforeValidator(_as_word)] = Scale.GAUSSIAN
+    levels: tuple[float, ...] = Field((1, 2, 3, 4, 5), min_length=2, max_length=20)
+    missing: tuple[float, ...] = ()
+
+
+class Specification(Document):
+    choice: str | None = None
+    keep: Formula | None = None
+    panel: str | None = None
+    weight: Formula | None = None
+    draws: int = Field(500, ge=10, le=MAX_DRAWS)
+    zone: Names = ()
+    by_segment: Names = ()
+    long: Long | None = None
+    variables: dict[str, Formula] = Field(default_factory=dict, max_length=200)
+    alternatives: dict[str, Alternative] = Field(min_length=2, max_length=MAX_ALTERNATIVES)
+    nests: dict[str, Nest] = Field(default_factory=dict, max_length=MAX_ALTERNATIVES)
+    random: dict[str, Annotated[Distribution, BeforeValidator(_as_word)]] = Field(default_factory=dict)
+    error_components: dict[str, Names] = Field(default_factory=dict)
+    latent: dict[str, Latent] = Field(default_factory=dict, max_length=10)
+    segments: dict[str, Formula] = Field(default_factory=dict, max_length=100)
+    population_shares: dict[str, Annotated[float, Field(gt=0)]] = Field(default_factory=dict)
+    fixed: dict[str, float] = Field(default_factory=dict)
+    start: dict[str, float] = Field(default_factory=dict)
+    ratios: dict[str, Formula] = Field(default_factory=dict)
+
+    @classmethod
+    def of(cls, typed: "Specification | Mapping[str, Any]") -> "Specification":
+        """From a dictionary laid out like the TOML file."""
+        try:
+            return typed if isinstance(typed, Specification) else cls.model_validate(dict(typed))
+        except ValidationError as error:
+            raise InputError(f"The specification: {explain(error)}") from None
+
+    def changed(self, **keys: Any) -> "Specification":
+        """A copy with these top-level keys replaced, checked again."""
+        return self.of(self.model_dump() | keys)
+
+    @property
+    def codes(self) -> list[str]:
+        return [label(name if one.value is None else one.value) for name, one in self.alternatives.items()]
+
+    @property
+    def indicators(self) -> list[str]:
+        return list(dict.fromkeys(name for latent in self.latent.values() for name in latent.indicators))
+
+    def columns(self, choices: bool = True, indicators: bool = True) -> list[str]:
+        """The columns that the data must have. Applying a model needs neither choices nor indicators."""
+        formulas = [self.keep, self.weight, *self.segments.values()]
+        for alternative in self.alternatives.values():
+            formulas += [alternative.available, *alternative.utility.values()]
+        formulas += [formula for latent in self.latent.values() for formula in latent.structural.values()]
+        names = [name for name in (self.choice, self.panel) if name and choices]
+        names += [*self.long.case, self.long.alternative] if self.long else []
+        names += [name for formula in formulas if formula for name in parse(formula).names]
+        names += self.indicators if choices and indicators else []
+        spared = {*self.latent, None if choices else self.choice}
+        return [name for name in sources(names, self.variables) if name not in spared]
+
+    @model_validator(mode="after")
+    def _check_references(self) -> Self:
+        parameters = [name for alternative in self.alternatives.values() for name in alternative.utility]
+        require_known("random", self.random, parameters, "a parameter of any utility")
+        require_known("by_segment", self.by_segment, parameters, "a parameter of any utility")
+        require_known("population_shares", self.population_shares, self.alternatives, "an alternative")
+        for name, members in self.error_components.items():
+            require_known(f"error_components.{name}", members, self.alternatives, "an alternative")
+        if self.by_segment and not self.segments:
+            raise ValueError("by_segment needs a [segments] table")
+        if self.population_shares and (absent := self.alternatives.keys() - self.population_shares):
+            raise ValueError(f"population_shares: {min(absent)} has no share")
+        if code := repeated(self.codes):
+            raise ValueError(f"two alternatives have the value {code}")
+        for place, (name, formula) in enumerate(self.variables.items()):
+            if early := set(parse(formula).names) & {*list(self.variables)[place:], *self.latent}:
+                raise ValueError(
+                    f"variables.{name}: it uses {min(early)}, which is not a column or an earlier variable"
+                )
+        return self
+
+    @model_validator(mode="after")
+    def _check_nests(self) -> Self:
+        if both := self.nests.keys() & self.alternatives:
+            raise ValueError(f"{min(both)} is the name of both a nest and an alternative")
+        for name, nest in self.nests.items():
+            require_known(f"nests.{name}", nest.members, [*self.alternatives, *self.nests], "an alternative or a nest")
+        if member := repeated(member for nest in self.nests.values() for member in nest.members):
+            raise ValueError(f"nests: {member} is listed twice, and can be in only one nest")
+        parent = {member: name for name, nest in self.nests.items() for member in nest.members}
+        for name in self.nests:
+            above = name
+            for _ in self.nests:
+                above = parent.get(above, "")
+                if above == name:
+                    raise ValueError(f"nests.{name}: it contains itself")
+        return self
+
+
+def repeated(names: Iterable[str]) -> str | None:
+    return next((name for name, count in Counter(names).items() if count > 1), None)
+
+
+def require_known(
+    place: str, names: Iterable[str], known: Iterable[str], kind: str, error: type[Exception] = ValueError
+) -> None:
+    choices = list(dict.fromkeys(known))
+    for name in names:
+        if name not in choices:
+            hint = did_you_mean(name, choices) or (f" There are: {', '.join(choices[:30])}." if choices else "")
+            raise error(f"{place}: {name!r} is not {kind}.{hint}")
