@@ -33,7 +33,7 @@ class Level(Described):
     banks: tuple[Bank, ...] = Field(max_length=100)
     """Waves of flights, each spread normally around an hour of the day."""
     vehicles_per_passenger: float = Field(ge=0, le=2)
-    """Counting only those that stop at this curb."""
+    """Count only vehicles that stop at this curb."""
     other_vehicles_per_hour: float = Field(24, ge=0, le=20_000)
     """Staff, shuttles and others who come at any hour."""
     offset_minutes: float = Field(gt=0, le=240)
@@ -49,7 +49,7 @@ class Level(Described):
     double_parking: float = Field(0.15, ge=0, le=2)
     """By what share dwell grows once drivers have queued, as they then stop in the lanes. SUMO ignores it."""
     ramp_vehicles: int = Field(60, ge=1, le=2000)
-    """How many fit between the detector and the curb."""
+    """How many vehicles fit between the detector and the curb."""
     free_speed: float = Field(ge=5, le=120)
     """At the detector, in the scenario's unit."""
     response: Share
@@ -103,9 +103,9 @@ class Scenario(Described):
     hour_variation: Share = 0.05
     """The same for a drift that lasts about two hours, half of it shared between the roadways."""
     cancelled_share: Share = 0.01
-    """Of flights."""
+    """The share of flights that are cancelled."""
     mean_delay_minutes: float = Field(10, ge=0, le=300)
-    """Of landings."""
+    """How late a landing is on average."""
     count_error: float = Field(0.02, ge=0, le=0.2)
     """The relative standard deviation of a detector's count."""
     speed_error: float = Field(0.025, ge=0, le=0.2)

@@ -30,6 +30,8 @@ LEAD_IN_METRES = 30.0
 DETECTOR_METRES = 40.0
 """It times vehicles over a zone, as a camera does. A point would see stop-and-go traffic only while it goes."""
 CURB_KMH = 25.0
+BRAKING = 4.5
+"""Of SUMO's standard car, in m/s²."""
 MAX_DOORS = 16
 """A level with more gets parallel curbs, as large airports do, since one through lane can feed only so many."""
 
@@ -73,7 +75,9 @@ class _Plan:
         """Its detector takes its name."""
         door_count = round(level.spaces * DOORS_PER_SPACE)
         curbs = [f"{name}{i}" for i in range(math.ceil(door_count / MAX_DOORS))]
-        ramp_metres = LEAD_IN_METRES + DETECTOR_METRES + level.ramp_vehicles * CAR_METRES / (LANES * len(curbs))
+        storage_metres = level.ramp_vehicles * CAR_METRES / (LANES * len(curbs))
+        braking_metres = (free_kmh / 3.6) ** 2 / (2 * BRAKING)  # on less, slowing for the curb would read as a jam
+        ramp_metres = LEAD_IN_METRES + DETECTOR_METRES + max(storage_metres, braking_metres)
         detector = _add(self.furniture, "entryExitDetector", id=name, period=MINUTE, file="NUL")
         for curb in curbs:
             self._add_road(curb, ramp_metres, _door_start(math.ceil(door_count / len(curbs))), free_kmh)

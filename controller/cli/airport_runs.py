@@ -130,7 +130,7 @@ def _report(run: Run, trial: Trial, penalty_minutes: float) -> None:
         print_json(period | {"files": files, "per_day": {"vehicle_hours_lost": lost, "roadways": roadways}})
         return
     print_table(
-        f"The average of {days:.4g} simulated days",
+        f"Daily averages over {days:.4g} simulated day{'s' * (days != 1)}",
         ["", *(roadway.label for roadway in ROADWAYS)],
         (
             [name.replace("vehicle_", "vehicle-").replace("_", " ").capitalize(), *(f"{x:,.1f}" for x in pair)]

@@ -50,7 +50,7 @@ class Bench:
         self.folder = CACHE / f"{Path(options.scenario).stem}-{options.engine}-{fingerprint}"
         self.folder.mkdir(parents=True, exist_ok=True)
 
-    def fitted_rules(self):
+    def history(self):
         days = self.options.history_days
 
         def readings():
@@ -60,7 +60,9 @@ class Bench:
         flow, speed, lit = self._cached(f"history-{days}", readings)
         history = airport.Airport(self.scenario, days, HISTORY_SEED).blank_history()
         flights = NO_FLIGHTS if self.options.no_flights else history.flights
-        history = replace(history, flow=flow, speed=speed, lit=lit, flights=flights)
+        return replace(history, flow=flow, speed=speed, lit=lit, flights=flights)
+
+    def fitted_rules(self, history):
         settings = SiteSettings(
             timezone=history.zone, speed_unit=history.speed_unit, diversion_penalty_minutes=PENALTY_MINUTES
         )
@@ -142,7 +144,7 @@ def parse_options():
     parser.add_argument("--seeds", type=int)
     parser.add_argument("--days", type=int, help="of each seed's trial")
     parser.add_argument("--no-flights", action="store_true", help="curbwise gets no schedule")
-    parser.add_argument("--rivals-only", action="store_true")
+    parser.add_argument("--rivals-only", action="store_true", help="only fill the cache")
     parser.add_argument("--quick", action="store_true")
     given = parser.parse_args()
     parser.set_defaults(**USUAL[given.engine] | (QUICK[given.engine] if given.quick else {}))
@@ -153,7 +155,8 @@ def main():
     options = parse_options()
     bench, seeds = Bench(options), range(1, options.seeds + 1)
     names = ["dark", "operator", "threshold", *(["hindsight"] if options.engine == "own" else [])]
-    rules = None if options.rivals_only else bench.fitted_rules()
+    history = bench.history()
+    rules = None if options.rivals_only else bench.fitted_rules(history)
     scores = {name: np.array([bench.rival_score(name, seed) for seed in seeds]) for name in names}
     if rules:
         progress(f"Running curbwise, whose policy is {type(rules.policy).__name__}")

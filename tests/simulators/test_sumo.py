@@ -66,6 +66,11 @@ def test_light_traffic_moves_at_the_free_speed_and_its_stops_are_not_delay(sumo)
     assert 2 < column(trial, "delay_hours").sum() * 3600 / column(trial, "demand").sum() < 15
 
 
+def test_slowing_for_the_curb_at_the_end_of_a_short_fast_ramp_is_not_read_as_a_jam(sumo):
+    scenario = Scenario(departures=dict(steady(40).departures) | {"free_speed": 60, "ramp_vehicles": 2})
+    assert run(scenario, 8).so_far.speed[:, 0].mean() == pytest.approx(60, rel=0.1)
+
+
 def test_a_jam_forms_discharges_less_than_free_traffic_carried_and_yields_to_the_sign(sumo):
     scenario = steady(480)
     dark, lit = run(scenario, 12), run(scenario, 12, use_arrivals)
