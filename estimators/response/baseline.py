@@ -16,6 +16,8 @@ FLIGHT_LEADS = (range(-2, 17, 2), range(-8, 3))
 """Intervals by which a departure, and a landing, may come after its passengers' time at the curb."""
 VAGUE = 10.0
 """The prior standard deviation of a coefficient that the data alone should settle."""
+BEND = 0.03
+"""How much the slope of demand may change in an interval, as a share of mean flow. Flights explain most of it."""
 
 
 @dataclass(frozen=True)
@@ -53,15 +55,29 @@ class Baseline:
         )
         return np.asarray((total / np.maximum(count, 1e-9))[self.slot] + 0.05 * flow[seen].mean() + 1)
 
-    def expected(self, flow: Floats, trust: Floats) -> Floats:
-        """The fit to a roadway's flow, with each reading weighted by `trust`."""
+    def expected(self, flow: Floats) -> Floats:
+        """The fit to a roadway's flow."""
         typical = self.typical(flow)
         columns, spreads = self.terms(typical)
-        root_weight = np.sqrt(trust * np.isfinite(flow) / (typical + (0.1 * typical) ** 2))
-        weighted = columns * root_weight[:, None]
-        precision = weighted.T @ weighted + np.diag(spreads**-2)
-        fitted = linalg.cho_solve(linalg.cho_factor(precision), weighted.T @ (np.nan_to_num(flow) * root_weight))
-        return np.asarray(np.maximum(columns @ fitted, 0.05 * typical))
+        return _regress(flow, typical, columns, np.diag(spreads**-2))
+
+    def bridged(self, flow: Floats, queued: Bools) -> Floats:
+        """A fit to free flow alone. The flights and a smooth curve carry it across the hours that always jam."""
+        typical = self.typical(flow)
+        columns = np.hstack([np.eye(SLOTS)[self.slot], self.flights]) * typical.mean()
+        step = np.roll(np.eye(SLOTS), 1, axis=0) - np.eye(SLOTS)
+        bend = step @ step / (BEND / 10 if self.flights.size else BEND)
+        prior = np.eye(columns.shape[1]) / VAGUE**2
+        prior[:SLOTS, :SLOTS] += bend.T @ bend
+        return _regress(np.where(queued, np.nan, flow), typical, columns, prior)
+
+
+def _regress(flow: Floats, typical: Floats, columns: Floats, prior_precision: Floats) -> Floats:
+    root_weight = np.isfinite(flow) / np.sqrt(typical + (0.1 * typical) ** 2)
+    weighted = columns * root_weight[:, None]
+    factor = linalg.cho_factor(weighted.T @ weighted + prior_precision)
+    fitted = columns @ linalg.cho_solve(factor, weighted.T @ (np.nan_to_num(flow) * root_weight))
+    return np.asarray(np.maximum(fitted, 0.05 * typical))
 
 
 def unqueued(flow: Floats, queued: Bools, expected: Floats) -> Floats:

@@ -11,7 +11,8 @@ day light the sign then also raises the forecast, and is not taken for a respons
 The forecast's few hundred coefficients are integrated out by Laplace's method, so the sampler never sees a row.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from scipy import linalg, optimize, signal
@@ -28,6 +29,10 @@ MEMORIES = (0, 0.5, 0.8, 0.95, 0.99, 0.998)
 PASSES = 4
 WILD = 5
 """Standard deviations from the forecast beyond which a reading is a fault or a closure."""
+HIDDEN_DEMAND = 0.25
+"""The error in the demand behind a jam, as a share of the peak flow."""
+FORECAST_BIAS, DEMAND_BIAS = 0.001, 0.02
+"""Errors that more history does not shrink: in the rate, and as a share of it. Sized on simulated airports."""
 MIN_DARK_READINGS = 2 * SLOTS
 MIN_HOURS_LIT = 1
 
@@ -44,6 +49,14 @@ class Evidence:
     """On the sending roadway, per 15 minutes lit."""
     hours_lit: float
 
+    def allowing(self, bias: float) -> Self:
+        """The same, were every hour's rate measured with one unknown error of this standard deviation."""
+        shared = self.information.sum(axis=1)
+        lost = shared / (bias**-2 + shared.sum())
+        return replace(
+            self, information=self.information - np.outer(lost, shared), score=self.score - lost * self.score.sum()
+        )
+
 
 def gather_evidence(history: History, curves: Curves) -> dict[Roadway, Evidence]:
     """By sending roadway, for each message that has usable history."""
@@ -59,7 +72,8 @@ def gather_evidence(history: History, curves: Curves) -> dict[Roadway, Evidence]
             r, prior_precision = sending.column, PRIOR_SPREADS[sending.column] ** -2
             pull = found.score.sum() + PUBLISHED_RATES[r] * prior_precision
             traffic.rates[r] = np.clip(pull / (found.information.sum() + prior_precision), -0.2, 0.8)
-    return evidence
+    biases = np.hypot(FORECAST_BIAS, DEMAND_BIAS * traffic.rates)
+    return {sending: found.allowing(biases[sending.column]) for sending, found in evidence.items()}
 
 
 class _Traffic:
@@ -77,7 +91,7 @@ class _Traffic:
         slowness = np.nan_to_num(np.clip(1 - history.speed / [curve.free_flow_speed for curve in curves], 0, 1))
         state = np.hstack([congested, slowness, slowness * congested])
         self.recent_speeds = np.hstack([_earlier(state), _earlier(_earlier(state)), _remembered(state, 0.8) * 0.2])
-        self.expected = self._expected(self.flow, np.where(self.queued, 0.05, 1))
+        self.expected = np.column_stack([self.baseline.bridged(self.flow[:, r], self.queued[:, r]) for r in range(2)])
         self.exposed = history.lit * self.expected
         """Drivers bound for each roadway who saw its message."""
 
@@ -89,7 +103,7 @@ class _Traffic:
     def update_demand(self) -> None:
         by_roadway = zip(self.undiverted.T, self.queued.T, self.expected.T, strict=True)
         demand = np.column_stack([unqueued(*columns) for columns in by_roadway])
-        self.expected = self._expected(demand, np.ones_like(demand))
+        self.expected = np.column_stack([self.baseline.expected(column) for column in demand.T])
         # An interval's own count shares its noise with the other roadway's, so only the overall level is used.
         lit = self.history.lit * np.isfinite(demand)
         busier = (np.nansum(lit * demand, axis=0) + 1) / ((lit * self.expected).sum(axis=0) + 1)
@@ -106,9 +120,6 @@ class _Traffic:
             for rows in (np.isfinite(self.flow[:, [r]]), self.free[:, [r]])
             for keep in MEMORIES
         ]
-
-    def _expected(self, demand: Floats, trust: Floats) -> Floats:
-        return np.column_stack([self.baseline.expected(demand[:, r], trust[:, r]) for r in range(2)])
 
 
 class _Regression:
@@ -149,7 +160,7 @@ class _Regression:
         freedom = max(1 - np.trace(linalg.cho_solve(factor, gram)) / len(outcome), 0.1)
         errors = left @ at_rate / np.sqrt(freedom)
         doubt = self._doubt(left[:, :HOURS].sum(axis=1), errors)
-        self._reweight(errors, traffic.expected[rows, r] + rate * traffic.exposed[rows, s])
+        self._reweight(errors, rate)
         seen = exposed.sum(axis=0)
         demand = float(seen.sum() / traffic.history.lit[:, s].sum())
         return Evidence(information / doubt, score / doubt, seen / seen.sum(), demand, hours_of(self.lit))
@@ -176,15 +187,21 @@ class _Regression:
         by_day = np.bincount(np.flatnonzero(self.rows) // SLOTS, leverage * errors)
         return max(1.0, float(by_day @ by_day / (leverage @ leverage + 1e-9)))
 
-    def _reweight(self, errors: Floats, level: Floats) -> None:
+    def _reweight(self, errors: Floats, rate: float) -> None:
         """The variance has a part like a count's and a part in proportion to the flow. Wild readings fade out."""
+        traffic, rows, s = self.traffic, self.rows, self.sending.column
+        level = traffic.expected[rows, 1 - s] + max(rate, 0) * traffic.exposed[rows, s]
         squares = errors**2 / self._weight
         shapes = np.column_stack([np.ones_like(level), level, level**2])
         variance = self._variance
         for _ in range(3):
             capped = np.minimum(squares, WILD**2 * variance)
             variance = shapes @ optimize.nnls(shapes / variance[:, None], capped / variance)[0] + 0.1
-        self._variance, self._weight = variance, 1 / variance / np.maximum(squares / (WILD**2 * variance), 1) ** 2
+        self._variance = variance
+        # Behind a jam the sending roadway's demand is a guess, and much the same guess every day.
+        guessed = self.lit * _earlier(traffic.queued)[rows, s] * HIDDEN_DEMAND * traffic.typical[:, s].max()
+        variance = variance + (rate * guessed) ** 2
+        self._weight = 1 / variance / np.maximum(squares / (WILD**2 * variance), 1) ** 2
 
 
 def _earlier(values: Floats | Bools) -> Floats:
