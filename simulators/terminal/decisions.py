@@ -32,6 +32,8 @@ def visit_facilities(
     tempted = (walkers.urges[:, needs] * appeal * TASTE[1] > hurry).any(axis=1)
     who = np.flatnonzero(tempted & (walkers.time < due))
     liking = appeal * rng.uniform(*TASTE, size=(len(who), len(offered)))
+    for column, facility in enumerate(offered):
+        liking[walkers.have_visited(facility.name)[who], column] = 0
     # Each array below has a row for each party that is still deciding and a column for each facility.
     while len(who):
         here, onward = walkers.place[who], heading[who]
@@ -58,5 +60,5 @@ def _visit(walkers: Walkers, facility: Facility, who: Ints, spare_seconds: Float
     minutes = np.minimum(rng.gamma(STAY_SHAPE, facility.minutes / STAY_SHAPE, len(who)), facility.longest_minutes)
     walkers.walk(who, walkers.places[facility.place])
     walkers.stop(Activity.VISIT, facility.name, who, seconds=np.minimum(minutes * MINUTE, spare_seconds))
-    urge_left = walkers.terminal.behaviour.browsing if facility.need is Need.SHOPS else 0
-    walkers.urges[who, list(Need).index(facility.need)] *= urge_left
+    wants_more = facility.need is Need.SHOPS and rng.random(len(who)) < walkers.terminal.behaviour.browsing
+    walkers.urges[who, list(Need).index(facility.need)] *= wants_more

@@ -1,30 +1,57 @@
 """Takes a schedule's passengers through a terminal."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from estimators.arrays import Floats
 from estimators.demand.curb_profiles import KINDS, PROFILE_STEP, PROFILE_STEPS
+from estimators.errors import InputError
 from simulators.terminal.journeys import Journeys, arrive, depart
 from simulators.terminal.layout import Terminal
 from simulators.terminal.parties import Mix, draw_parties
 from simulators.terminal.schedule import Schedule
+from simulators.terminal.summary import Summary
+from simulators.terminal.tally import Tally
+
+MAX_SEATS_A_DAY = 3_000_000
+STEADY_SEATS = 10_000
+"""With fewer of a kind, its profile is ragged."""
+MAX_REPEATED_DAYS = 50
+MAX_REPEATED_SEATS = 150_000
 
 
-def walk_through(schedule: Schedule, terminal: Terminal, mix: Mix, seed: int) -> Iterator[Journeys]:
+def simulate(
+    schedule: Schedule, terminal: Terminal, mix: Mix, seed: int = 0, watch: Callable[[Journeys], None] | None = None
+) -> Summary:
+    """`watch` is shown every batch of journeys."""
+    flown = schedule.flown(terminal.usual_seats)
+    if not len(flown):
+        raise InputError("No flight carries passengers: each is cancelled, has no seats, or lies outside the period.")
+    tally, counts = Tally(terminal), np.zeros((len(KINDS), PROFILE_STEPS))
+    for journeys in walk_through(flown, terminal, mix, seed):
+        tally.add(journeys)
+        counts += _curb_counts(journeys)
+        if watch:
+            watch(journeys)
+    if repeats := _repeats_for_steady_profiles(flown):
+        counts += sum(map(_curb_counts, walk_through(flown.repeated(repeats), terminal, mix, seed + 1)))
+    profiles = {kind: (row / row.sum()).round(6).tolist() for kind, row in zip(KINDS, counts, strict=True) if row.any()}
+    return tally.summary(len(flown), flown.days, seed, profiles)
+
+
+def walk_through(flown: Schedule, terminal: Terminal, mix: Mix, seed: int) -> Iterator[Journeys]:
     """A batch of days in one direction at a time. Each has its own random numbers, so it cannot disturb another."""
-    schedule = replace(schedule, seats=np.nan_to_num(schedule.seats, nan=terminal.usual_seats))
-    for number, batch in enumerate(schedule.batches()):
+    for number, batch in enumerate(flown.batches()):
+        if batch.seats.sum() > MAX_SEATS_A_DAY:
+            raise InputError(f"One day has {batch.seats.sum():,.0f} seats, over the limit of {MAX_SEATS_A_DAY:,}.")
         for arriving, travel in enumerate((depart, arrive)):
-            flights = batch[(batch.arriving == arriving) & (batch.seats > 0)]
-            if len(flights):
+            if len(flights := batch[batch.arriving == arriving]):
                 rng = np.random.default_rng([seed, number, arriving])
                 yield travel(flights, draw_parties(flights, terminal, mix, rng), terminal, rng)
 
 
-def curb_counts(journeys: Journeys) -> Floats:
+def _curb_counts(journeys: Journeys) -> Floats:
     """Passengers by kind of flight and step of the profile. Those beyond its last step are left out."""
     parties = journeys.walkers.parties
     step = (journeys.seconds_from_flight / PROFILE_STEP).astype(np.int64)
@@ -34,6 +61,7 @@ def curb_counts(journeys: Journeys) -> Floats:
     return counts.reshape(len(KINDS), PROFILE_STEPS).astype(float)
 
 
-def as_profiles(counts: Floats) -> dict[str, list[float]]:
-    """Only of the kinds of flight that were seen."""
-    return {kind: (row / row.sum()).round(6).tolist() for kind, row in zip(KINDS, counts, strict=True) if row.any()}
+def _repeats_for_steady_profiles(flown: Schedule) -> int:
+    seats = np.bincount(flown.kinds, flown.seats)
+    wanted, affordable = STEADY_SEATS // seats[seats > 0].min(), MAX_REPEATED_SEATS // seats.sum()
+    return int(min(wanted, affordable, MAX_REPEATED_DAYS // flown.days))

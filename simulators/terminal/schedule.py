@@ -39,6 +39,10 @@ class Schedule:
     def __getitem__(self, rows: Bools | Ints) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
+    def flown(self, usual_seats: int) -> Self:
+        """The flights that carry anybody, each with its seats."""
+        return replace(self, seats=np.nan_to_num(self.seats, nan=usual_seats))[self.seats != 0]
+
     @property
     def long_haul(self) -> Bools:
         return self.seats >= LONG_HAUL_SEATS
@@ -77,7 +81,7 @@ class Schedule:
         return replace(copies, scheduled=copies.scheduled + later, expected=copies.expected + later)
 
 
-def example_day(flights: int = 600) -> Schedule:
+def example_day(flights: int = 640) -> Schedule:
     """An invented day with a morning bank of departures, an evening one of arrivals, and one flight in eight long."""
     hours = (5, 6.5, 9, 12, 15, 18, 21, 23.9)
     share_by_then = np.array([(0, 0.08, 0.28, 0.46, 0.63, 0.79, 0.93, 1), (0, 0.03, 0.13, 0.3, 0.47, 0.64, 0.83, 1)])

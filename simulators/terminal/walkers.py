@@ -5,7 +5,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from estimators.arrays import Floats, Ints
+from estimators.arrays import Bools, Floats, Ints
 from simulators.terminal.layout import Terminal
 from simulators.terminal.parties import Parties
 
@@ -62,6 +62,13 @@ class Walkers:
         started = reached if until is None else np.maximum(reached, until)
         self.time[who] = left = started + seconds
         self.stops.append(Stop(activity, name, who, self.place[who], reached, started, left, self.walked_metres[who]))
+
+    def have_visited(self, facility: str) -> Bools:
+        visited = np.zeros(len(self.parties), bool)
+        for visit in self.visits():
+            if visit.name == facility:
+                visited[visit.who] = True
+        return visited
 
     def visits(self) -> list[Stop]:
         return [stop for stop in self.stops if stop.activity is Activity.VISIT]
