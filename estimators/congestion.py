@@ -6,11 +6,11 @@ The paper does not say how it found the critical speed; docs/methods.md describe
 """
 
 from enum import StrEnum
-from typing import TypeAlias
+from typing import Annotated, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import PositiveFloat
+from pydantic import Field, PositiveFloat
 
 from estimators.arrays import Floats
 from estimators.documents import Frozen
@@ -45,6 +45,8 @@ class SpeedFlowCurve(Frozen):
     basis: Basis
     shape: tuple[float, ...] = (1.0,) * len(SHAPE_LOADS)
     """Free-branch speed from no flow to capacity, relative to its value at capacity."""
+    usual_flow: Annotated[tuple[float, ...], Field(min_length=24, max_length=24)] | None = None
+    """By local hour, the flow that three days in four exceed. It tells a dead counter from a quiet night."""
 
     def critical_speed_at(self, flow: ArrayLike) -> Floats:
         load = np.asarray(flow) / self.capacity
@@ -76,13 +78,21 @@ def fit_curves(history: History) -> tuple[SpeedFlowCurve | None, SpeedFlowCurve 
             f"are {found}. Import more with `curbwise import readings`."
         )
     departures, arrivals = (
-        fit_curve(history.flow[rows, r], history.speed[rows, r]) if counts[r] >= MIN_READINGS else None
+        fit_curve(history.flow[rows, r], history.speed[rows, r], _usual_flow(history, r))
+        if counts[r] >= MIN_READINGS
+        else None
         for r, rows in enumerate(moving.T)
     )
     return departures, arrivals
 
 
-def fit_curve(flow: Floats, speed: Floats) -> SpeedFlowCurve:
+def _usual_flow(history: History, column: int) -> tuple[float, ...]:
+    flow, hours = history.flow[:, column], history.hour_of_day
+    by_hour = (flow[(hours == hour) & ~np.isnan(flow)] for hour in range(24))
+    return tuple(round(float(np.quantile(flows, 0.25)), 1) if len(flows) else 0.0 for flows in by_hour)
+
+
+def fit_curve(flow: Floats, speed: Floats, usual_flow: tuple[float, ...] | None = None) -> SpeedFlowCurve:
     # Spikes are left out first, or a few per cent of them would pass for capacity.
     possible = flow <= 1.5 * np.quantile(flow, 0.95)
     flow, speed = flow[possible], speed[possible]
@@ -100,6 +110,7 @@ def fit_curve(flow: Floats, speed: Floats) -> SpeedFlowCurve:
         critical_speed=round(fallback if share is None else share * branch[-1], 2),
         basis=Basis.NEVER_JAMMED if share is None else Basis.LEARNED,
         shape=tuple(np.round(branch / branch[-1], 4).tolist()),
+        usual_flow=usual_flow,
     )
 
 
