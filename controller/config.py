@@ -16,6 +16,8 @@ from pydantic import (
 from controller.console.settings import ConsoleSettings
 from controller.core.orders import Mode
 from controller.setting_types import ConfigPath, Port
+from controller.signs.settings import SignSettings
+from controller.signs.wording import Wording
 from estimators.documents import Document, Unit, Zone, explain, read_toml
 from estimators.errors import InputError
 
@@ -24,10 +26,11 @@ ENVIRONMENT_PREFIX = "CURBWISE_"
 
 SiteName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
 """It becomes a folder, an MQTT topic level and part of a URL."""
+SignName = SiteName
 
 
 class MqttSettings(Document):
-    host: str = "127.0.0.1"
+    host: str = Field("127.0.0.1", pattern=r"^[^\s/]+$")
     port: Port = 1883
     username: str | None = None
     password: SecretStr | None = None
@@ -78,6 +81,21 @@ class SiteSettings(Document):
     grace_minutes: float = Field(3.0, ge=0, le=4)
     departures: RoadwaySettings = RoadwaySettings()
     arrivals: RoadwaySettings = RoadwaySettings()
+    wording: Wording = Wording()
+    signs: dict[SignName, SignSettings] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _wording_fits(self) -> Self:
+        for name, sign in self.signs.items():
+            if misfit := sign.misfit(self.wording_on(name)):
+                raise ValueError(f"signs.{name}: {misfit}")
+        return self
+
+    def wording_on(self, sign_name: str) -> Wording:
+        return self.signs[sign_name].wording or self.wording
+
+    def wording_advice(self) -> list[str]:
+        return sorted({note for name in self.signs for note in self.wording_on(name).advice()})
 
 
 class Config(Document):
@@ -86,6 +104,16 @@ class Config(Document):
     influx: InfluxSettings | None = None
     console: ConsoleSettings = ConsoleSettings()
     sites: dict[SiteName, SiteSettings] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _each_sign_has_one_master(self) -> Self:
+        places: dict[object, str] = {}
+        for site_name, site in self.sites.items():
+            for name, sign in site.signs.items():
+                place = f"sites.{site_name}.signs.{name}"
+                if (first := places.setdefault((sign.host, sign.port) if sign.host else name, place)) != place:
+                    raise ValueError(f"{first} and {place} are the same sign")
+        return self
 
 
 def load_config(path: Path) -> Config:

@@ -18,11 +18,24 @@ WAITING = (
 )
 
 
+class _NoPolicy:
+    lookback = INTERVAL
+
+    def propose(self, situation: Situation) -> Proposal:
+        raise NotImplementedError("the guards go dark before they ask")
+
+
+NO_POLICY = _NoPolicy()
+"""Stands in for a policy that failed."""
+
+
 def advise(state: State, inputs: Inputs, recent: History, rules: Rules) -> Advice:
     """The policy's proposal for the interval that follows `recent`, within the guards."""
     time = recent.end
     if rules.curves is None:
         return Advice(time, Message.NONE, time, WAITING, failsafe=True)
+    if rules.policy is NO_POLICY:
+        return Advice(time, Message.NONE, time, "Dark for safety: no decision could be worked out.", failsafe=True)
 
     faults = find_faults(recent, rules.curves)
     recent = recent.without(faults != Fault.NONE)

@@ -36,6 +36,8 @@ class Journal:
             self.sql.execute("PRAGMA journal_mode = WAL")
             # What is acknowledged to the broker must survive a power cut.
             self.sql.execute("PRAGMA synchronous = FULL")
+            # A large import would otherwise leave a write-ahead log of its own size for good.
+            self.sql.execute(f"PRAGMA journal_size_limit = {8 * 2**20}")
             self._migrate()
             self._check_unit()
         except sqlite3.Error as error:
@@ -53,6 +55,10 @@ class Journal:
 
     def close(self) -> None:
         self.sql.close()
+
+    def wait_at_most(self, seconds: int) -> None:
+        """For another writer, from now on."""
+        self.sql.execute(f"PRAGMA busy_timeout = {seconds * 1000}")
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

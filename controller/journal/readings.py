@@ -46,6 +46,14 @@ def between(journal: Journal, start: Instant, end: Instant) -> Iterator[Reading]
     return (Reading(time, _ROADWAYS[roadway], flow, speed) for time, roadway, flow, speed in rows)
 
 
+def at(journal: Journal, time: Instant, roadway: Roadway) -> Reading | None:
+    return {reading.roadway: reading for reading in between(journal, time, time + 1)}.get(roadway)
+
+
+def remove(journal: Journal, time: Instant, roadway: Roadway) -> None:
+    journal.sql.execute("DELETE FROM readings WHERE time = ? AND roadway = ?", (time, roadway.value))
+
+
 def stored_after(journal: Journal, cursor: int, limit: int) -> list[tuple[int, Reading]]:
     """In the order in which they were stored, each with its cursor."""
     query = "SELECT id, time, roadway, flow, speed FROM readings WHERE id > ? ORDER BY id LIMIT ?"

@@ -8,8 +8,10 @@ MIGRATIONS = (
             flow REAL NOT NULL, speed REAL, UNIQUE (time, roadway))""",
         """CREATE TABLE sign_log (
             start INTEGER PRIMARY KEY, end INTEGER NOT NULL, message TEXT NOT NULL)""",
+        # From a row with no message on, its origin is no longer a witness.
         """CREATE TABLE confirmations (
-            time INTEGER PRIMARY KEY, message TEXT NOT NULL, origin TEXT NOT NULL)""",
+            origin TEXT NOT NULL, time INTEGER NOT NULL, until INTEGER NOT NULL, message TEXT,
+            PRIMARY KEY (origin, time)) WITHOUT ROWID""",
         """CREATE TABLE flights (
             scheduled INTEGER NOT NULL, direction TEXT NOT NULL, flight TEXT NOT NULL,
             known_from INTEGER NOT NULL, known_until INTEGER NOT NULL,

@@ -7,6 +7,7 @@ from controller.journal.database import Journal
 from estimators.vocabulary import Instant
 
 MAX_CONTENT = 2000
+MAX_ORIGIN = 300
 MAX_ROWS = 1_000_000
 """The oldest go first, so that a babbling sender cannot fill the disk."""
 
@@ -21,7 +22,7 @@ class SetAside(NamedTuple):
 def store(journal: Journal, rows: Iterable[SetAside]) -> None:
     added = journal.sql.executemany(
         "INSERT OR IGNORE INTO set_aside (time, origin, cause, content) VALUES (?, ?, ?, ?)",
-        ((row.time, row.origin, row.cause, row.content[:MAX_CONTENT]) for row in rows),
+        ((row.time, row.origin[:MAX_ORIGIN], row.cause, row.content[:MAX_CONTENT]) for row in rows),
     )
     if added.rowcount > 0:
         journal.sql.execute("DELETE FROM set_aside WHERE id <= (SELECT max(id) FROM set_aside) - ?", (MAX_ROWS,))

@@ -1,10 +1,10 @@
 """What the sign showed, from the best witness that there is for each moment.
 
-An imported log is believed first. Then come confirmations (a sign's read-back, or the `shown` topic), from
-the first one onwards. Before that, a published message counts as shown until it is replaced or expires.
+An imported log is believed first. Then come confirmations (each sign's read-back, or the `shown` topic), of
+which one lit sign is enough. With no such witness, a published message counts until it is replaced or expires.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from controller.core.state import LIFETIME
@@ -13,6 +13,8 @@ from controller.journal.database import Journal, Stored
 from estimators.history import SignPeriod
 from estimators.local_time import iso
 from estimators.vocabulary import LATEST, Instant, Message
+
+SHOWN_TOPIC = "shown topic"
 
 
 def store_log(journal: Journal, periods: Sequence[SignPeriod], origin: str, now: Instant) -> Stored:
@@ -32,20 +34,39 @@ def store_log(journal: Journal, periods: Sequence[SignPeriod], origin: str, now:
     return Stored(len(periods) - unchanged - replaced, unchanged, replaced)
 
 
-def confirm(journal: Journal, time: Instant, message: Message, origin: str) -> None:
-    """Records what the sign really shows from `time` on."""
-    journal.sql.execute("REPLACE INTO confirmations VALUES (?, ?, ?)", (time, message, origin))
+def confirm(journal: Journal, time: Instant, message: Message, origin: str, until: Instant = LATEST) -> None:
+    """Records what a sign really shows from `time` on. At `until` it goes dark by itself."""
+    last = journal.sql.execute(
+        "SELECT time, until, message FROM confirmations WHERE origin = ? ORDER BY time DESC LIMIT 1", (origin,)
+    ).fetchone()
+    renews = last and last[2] == message and last[0] <= time <= last[1] and origin != SHOWN_TOPIC
+    journal.sql.execute(
+        "REPLACE INTO confirmations VALUES (?, ?, ?, ?)", (origin, last[0] if renews else time, until, message)
+    )
+
+
+def dismiss_witnesses(journal: Journal, keep: Collection[str], now: Instant) -> None:
+    """A sign that was taken out of the configuration must not vouch for darkness for ever."""
+    latest = journal.sql.execute("SELECT origin, max(time), message FROM confirmations GROUP BY origin").fetchall()
+    for origin, time, message in latest:
+        if message and origin != SHOWN_TOPIC and origin not in keep:
+            journal.sql.execute("REPLACE INTO confirmations VALUES (?, ?, ?, NULL)", (origin, max(time, now), LATEST))
 
 
 def last_confirmation(journal: Journal) -> tuple[Instant, Message] | None:
-    row = journal.sql.execute("SELECT time, message FROM confirmations ORDER BY time DESC LIMIT 1").fetchone()
+    """The latest that lasts until another replaces it."""
+    query = "SELECT time, message FROM confirmations WHERE until = ? AND message NOT NULL ORDER BY time DESC LIMIT 1"
+    row = journal.sql.execute(query, (LATEST,)).fetchone()
     return (row[0], Message(row[1])) if row else None
 
 
 def shown(journal: Journal, start: Instant, end: Instant) -> list[SignPeriod]:
     """The lit periods between two times, in order, cut off at both ends."""
-    confirmed_from = journal.sql.execute("SELECT min(time) FROM confirmations").fetchone()[0] or LATEST
-    witnessed = _published(journal, start, min(end, confirmed_from)) + _confirmed(journal, start, end)
+    witnessed = _published(journal, start, end)
+    testimonies = [_confirmed(journal, origin, start, end) for origin in _origins(journal)]
+    for lit in (False, True):
+        for testimony in testimonies:
+            witnessed = _overlay(witnessed, [period for period in testimony if period.message.lit is lit])
     periods: list[SignPeriod] = []
     for period in _overlay(witnessed, _logged(journal, start, end)):
         on, off = max(period.start, start), min(period.end, end)
@@ -64,13 +85,23 @@ def _logged(journal: Journal, start: Instant, end: Instant) -> list[SignPeriod]:
     return [SignPeriod(on, off, Message(message)) for on, off, message in rows]
 
 
-def _confirmed(journal: Journal, start: Instant, end: Instant) -> list[SignPeriod]:
+def _origins(journal: Journal) -> list[str]:
+    return [origin for (origin,) in journal.sql.execute("SELECT DISTINCT origin FROM confirmations ORDER BY origin")]
+
+
+def _confirmed(journal: Journal, origin: str, start: Instant, end: Instant) -> list[SignPeriod]:
+    """One witness's account, dark periods included."""
     rows = journal.sql.execute(
-        """SELECT time, message FROM confirmations WHERE time < :end
-           AND time >= coalesce((SELECT max(time) FROM confirmations WHERE time <= :start), 0) ORDER BY time""",
-        {"start": start, "end": end},
+        """SELECT time, until, message FROM confirmations WHERE origin = :origin AND time < :end AND time >=
+           coalesce((SELECT max(time) FROM confirmations WHERE origin = :origin AND time <= :start), 0)
+           ORDER BY time""",
+        {"origin": origin, "start": start, "end": end},
     )
-    return [SignPeriod(on, off, Message(message)) for (on, message), (off, _) in pairwise([*rows, (end, Message.NONE)])]
+    periods = []
+    for (on, until, message), (off, _, _) in pairwise([*rows, (end, end, None)]):
+        if message:
+            periods += [SignPeriod(on, min(until, off), Message(message)), SignPeriod(until, off, Message.NONE)]
+    return [period for period in periods if period.start < period.end]
 
 
 def _published(journal: Journal, start: Instant, end: Instant) -> list[SignPeriod]:

@@ -1,19 +1,21 @@
 """What a site must remember across a restart: the core's state, and people's orders."""
 
 from dataclasses import replace
+from typing import TypeVar
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from controller.core.orders import Mode, Orders
 from controller.core.state import State
 from controller.journal.database import Journal
+from estimators.errors import InputError
 
+Kept = TypeVar("Kept")
 _STATE, _ORDERS = TypeAdapter(State), TypeAdapter(Orders)
 
 
 def load_state(journal: Journal) -> State:
-    stored = journal.recall("state")
-    return _STATE.validate_json(stored) if stored else State()
+    return _recall(journal, "state", _STATE) or State()
 
 
 def save_state(journal: Journal, state: State) -> None:
@@ -22,8 +24,7 @@ def save_state(journal: Journal, state: State) -> None:
 
 def load_orders(journal: Journal, configured_mode: Mode) -> Orders:
     """The mode is whichever was set last: in the console, or by changing the configuration."""
-    stored = journal.recall("orders")
-    orders = _ORDERS.validate_json(stored) if stored else Orders(configured_mode)
+    orders = _recall(journal, "orders", _ORDERS) or Orders(configured_mode)
     if journal.recall("configured_mode") != configured_mode:
         orders = replace(orders, mode=configured_mode)
         journal.remember("configured_mode", configured_mode)
@@ -33,3 +34,11 @@ def load_orders(journal: Journal, configured_mode: Mode) -> Orders:
 
 def save_orders(journal: Journal, orders: Orders) -> None:
     journal.remember("orders", _ORDERS.dump_json(orders).decode())
+
+
+def _recall(journal: Journal, key: str, adapter: TypeAdapter[Kept]) -> Kept | None:
+    stored = journal.recall(key)
+    try:
+        return adapter.validate_json(stored) if stored else None
+    except ValidationError:
+        raise InputError(f"The journal {journal.path} is damaged: its {key} cannot be read.") from None

@@ -9,6 +9,30 @@ from estimators.vocabulary import Instant
 
 log = logging.getLogger(__name__)
 
+NAMES = (
+    "broker_unreachable",
+    "influx_unreachable",
+    "journal_failing",
+    "disk_low",
+    "clock_jumped",
+    "model_damaged",
+    "refit_failed",
+    "decision_failed",
+    "detector_silent",
+    "detector_frozen",
+    "detector_zeros",
+    "detector_impossible",
+    "detector_clock",
+    "sign_unreachable",
+    "sign_local",
+    "sign_outranked",
+    "sign_refused",
+    "sign_unfit",
+    "sign_errors",
+    "feed_unread",
+)
+"""Each has a row in docs/runbook.md."""
+
 
 @dataclass(frozen=True)
 class Alarm:
@@ -39,13 +63,13 @@ class Alarms:
                 self._active[site, part, subject] = replace(old, detail=detail)
                 return
             self._active[site, part, subject] = Alarm(site, part, subject, name, detail, int(time.time()))
-        log.warning("%s: %s", name, detail, extra={"site": site})
+        log.warning("%s: %s", name, detail, extra={"site": site, "alarm": name})
 
     def clear(self, site: str | None, part: str, subject: str = "") -> None:
         with self._lock:
             old = self._active.pop((site, part, subject), None)
         if old:
-            log.info("%s has cleared", old.name, extra={"site": site})
+            log.info("%s has cleared", old.name, extra={"site": site, "alarm": old.name})
 
     def acknowledge(self, site: str | None, part: str, subject: str, operator: str) -> Alarm | None:
         """None if it has cleared meanwhile."""

@@ -17,6 +17,7 @@ from controller.config import MqttSettings
 from controller.core.state import Decision
 from controller.service.alarms import Alarms
 from controller.service.intake import Delivery
+from controller.service.payloads import MAX_BYTES, MAX_FLIGHTS_BYTES
 from controller.site import Site
 from estimators.errors import InputError
 
@@ -58,6 +59,7 @@ class Broker:
         self._inboxes: Mapping[str, Callable[[Delivery], None]] = {}
         self._on_online: Callable[[], None] = lambda: None
         self._connection = 0
+        self._stopping = self._refused = False
         self._client = client = make_client(settings, settings.client_id)
         client.will_set(STATUS_TOPIC, _status("offline"), qos=1, retain=True)
         client.reconnect_delay_set(1, 5)
@@ -66,10 +68,10 @@ class Broker:
         client.on_subscribe = self._subscribed
         client.on_message = self._received
         client.on_connect_fail = lambda *_: self._lost("cannot be reached, or its certificate is not trusted")
-        client.on_disconnect = lambda *_: self._lost("closed the connection") if self.online else None
+        client.on_disconnect = self._disconnected
 
     def start(self, inboxes: Mapping[str, Callable[[Delivery], None]], on_online: Callable[[], None]) -> None:
-        """Keeps connecting until `stop`. `on_online` must publish every site's standing decision."""
+        """Keeps connecting until `stop`. `on_online` must have every site's standing decision published."""
         self._inboxes, self._on_online = inboxes, on_online
         self._client.connect_async(self._settings.host, self._settings.port, KEEPALIVE_SECONDS)
         self._client.loop_start()
@@ -85,6 +87,7 @@ class Broker:
             self._client.publish(f"curbwise/{site.name}/sign", payload, qos=1, retain=True)
 
     def stop(self) -> None:
+        self._stopping = True
         if self.online:
             self.online = False
             with suppress(RuntimeError):
@@ -93,10 +96,10 @@ class Broker:
         self._client.loop_stop()
 
     def _connected(self, client: mqtt.Client, _data: Any, _flags: Any, reason: ReasonCode, _: Any) -> None:
-        if reason.is_failure:
+        self._refused = reason.is_failure
+        if self._refused:
             self._lost(f"refused the connection: {reason}. Check the user name and password")
             return
-        self._connection += 1
         client.subscribe([(f"curbwise/{site}/{topic}", 1) for site in self._inboxes for topic in INBOUND])
 
     def _subscribed(self, client: mqtt.Client, _data: Any, _id: int, reasons: list[ReasonCode], _: Any) -> None:
@@ -113,7 +116,9 @@ class Broker:
         acknowledge = partial(self._acknowledge, self._connection, message.mid, message.qos)
         site, _, topic = message.topic.removeprefix("curbwise/").partition("/")
         if site in self._inboxes:
-            self._inboxes[site](Delivery(topic, bytes(message.payload), acknowledge))
+            # Enough of an oversized one to refuse it.
+            payload = bytes(message.payload[: (MAX_FLIGHTS_BYTES if topic == "flights" else MAX_BYTES) + 1])
+            self._inboxes[site](Delivery(topic, payload, acknowledge))
         else:  # the session still holds the subscriptions of a site that was removed
             self._client.unsubscribe([f"curbwise/{site}/{topic}" for topic in INBOUND])
             acknowledge()
@@ -122,6 +127,12 @@ class Broker:
         # On a new connection the id may name another message, and this one comes again anyway.
         if connection == self._connection:
             self._client.ack(packet_id, qos)
+
+    def _disconnected(self, *_: Any) -> None:
+        self._connection += 1
+        # A refusal has already said why. A port that is not a broker's, or that wants TLS, only hangs up.
+        if not self._stopping and not self._refused:
+            self._lost("closed the connection")
 
     def _lost(self, cause: str) -> None:
         self.online = False

@@ -13,10 +13,16 @@ from estimators.vocabulary import INTERVAL, Instant
 
 
 class Clock(Protocol):
+    is_real: bool
+    """Whether a detector's clock can be judged by it."""
+
     def now(self, journal: Journal) -> Instant: ...
 
+    def exactly(self, last_now: Instant) -> float:
+        """Now to a fraction of a second, without the journal."""
+
     def check(self, start: Instant) -> None:
-        """Raises InputError if a reading cannot be from this interval."""
+        """Raises InputError if this interval has not ended yet."""
 
     def closed_by_reading(self, journal: Journal, start: Instant, last: Advice | None) -> list[tuple[Instant, Instant]]:
         """Each interval's end, with the time at which to decide it."""
@@ -29,15 +35,20 @@ class Clock(Protocol):
 
 
 class WallClock:
+    is_real = True
+
     def __init__(self, grace_seconds: int, read: Callable[[], float] = time.time) -> None:
         self._grace_seconds, self._read = grace_seconds, read
 
     def now(self, journal: Journal | None = None) -> Instant:
         return int(self._read())
 
+    def exactly(self, last_now: Instant) -> float:
+        return self._read()
+
     def check(self, start: Instant) -> None:
         if timekeeping.is_ahead(start, self.now()):
-            raise InputError("time: its interval has not ended, so a clock is wrong or the time marks the end")
+            raise InputError("time: it is in the future, so a clock is wrong")
 
     def closed_by_reading(self, journal: Journal, start: Instant, last: Advice | None) -> list[tuple[Instant, Instant]]:
         now, end = self.now(), start + INTERVAL
@@ -60,6 +71,11 @@ class WallClock:
 
 class ReadingsClock:
     """Now is the end of the latest reading, so a simulator sets the pace."""
+
+    is_real = False
+
+    def exactly(self, last_now: Instant) -> float:
+        return last_now
 
     def now(self, journal: Journal) -> Instant:
         period = readings.period(journal)

@@ -4,14 +4,13 @@ import sqlite3
 import threading
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import closing
 
 import numpy as np
 from influxdb_client import Point  # type: ignore[attr-defined]
 
 from controller.core.state import Decision
 from controller.journal import decisions, readings, set_aside
-from controller.journal.database import Journal
 from controller.service.alarms import Alarms
 from controller.service.influx import Influx, InfluxError
 from controller.service.runner import SiteRunner
@@ -21,6 +20,7 @@ from estimators.vocabulary import ROADWAYS
 BATCH = 2000
 IDLE_SECONDS = 1.0
 RETRY_SECONDS = 2.0
+BORROW_SECONDS = 2.0
 
 
 class Forwarder:
@@ -30,37 +30,37 @@ class Forwarder:
         self._destination = f"{influx.settings.url} {influx.settings.database}"
 
     def run(self, stop: threading.Event) -> None:
-        with ExitStack() as stack:
-            stack.callback(self._influx.close)
-            journals = [stack.enter_context(runner.site.open_journal()) for runner in self._runners]
+        with closing(self._influx):
             while not stop.is_set():
                 try:
-                    sent = sum(map(self._forward, self._runners, journals))
+                    sent = sum(self._forward(runner) for runner in self._runners if not stop.is_set())
                 except InfluxError as error:
                     self._alarms.raise_(None, "influx", "influx_unreachable", str(error))
                     stop.wait(RETRY_SECONDS)
                 else:
-                    self._alarms.clear(None, "influx")
                     stop.wait(0 if sent >= BATCH else IDLE_SECONDS)
 
-    def _forward(self, runner: SiteRunner, journal: Journal) -> int:
+    def _forward(self, runner: SiteRunner) -> int:
         site, curves = runner.site.name, runner.rules.curves
         # Readings sent before the first fit have no ratio, so they go once more after it.
         readings_key = f"forwarded readings{' with ratios' if curves else ''} to {self._destination}"
         decisions_key = f"forwarded decisions to {self._destination}"
         try:
-            new_readings = readings.stored_after(journal, int(journal.recall(readings_key) or 0), BATCH)
-            new_decisions = decisions.stored_after(journal, int(journal.recall(decisions_key) or 0), BATCH)
+            with runner.borrow_journal(BORROW_SECONDS) as journal:
+                new_readings = readings.stored_after(journal, int(journal.recall(readings_key) or 0), BATCH)
+                new_decisions = decisions.stored_after(journal, int(journal.recall(decisions_key) or 0), BATCH)
+            if not new_readings and not new_decisions:
+                return 0
             points = _reading_points(site, [reading for _, reading in new_readings], curves)
             points += [_decision_point(site, decision) for _, decision in new_decisions]
-            if points:
-                refused = self._influx.write(points)
-                with journal.transaction():
-                    set_aside.store(journal, (set_aside.SetAside(int(time.time()), "InfluxDB", *r) for r in refused))
-                    for key, rows in ((readings_key, new_readings), (decisions_key, new_decisions)):
-                        if rows:
-                            journal.remember(key, str(rows[-1][0]))
-        except sqlite3.Error:
+            refused = self._influx.write(points)
+            self._alarms.clear(None, "influx")
+            with runner.borrow_journal(BORROW_SECONDS) as journal, journal.transaction():
+                set_aside.store(journal, (set_aside.SetAside(int(time.time()), "InfluxDB", *r) for r in refused))
+                for key, rows in ((readings_key, new_readings), (decisions_key, new_decisions)):
+                    if rows:
+                        journal.remember(key, str(rows[-1][0]))
+        except (sqlite3.Error, TimeoutError):
             return 0  # the site's own loop raises the alarm, and the other sites go on
         return len(points)
 

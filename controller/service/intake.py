@@ -8,8 +8,9 @@ from controller.journal import flights, readings, set_aside, signs
 from controller.journal.database import Journal
 from controller.service import payloads
 from controller.service.clocks import Clock
+from controller.service.detector_clocks import DetectorClocks
 from estimators.errors import InputError
-from estimators.vocabulary import INTERVAL
+from estimators.vocabulary import INTERVAL, Instant
 
 log = logging.getLogger(__name__)
 
@@ -21,33 +22,38 @@ class Delivery(NamedTuple):
     acknowledge: Callable[[], None] = lambda: None
 
 
-def store_delivery(journal: Journal, delivery: Delivery, clock: Clock) -> readings.Reading | None:
-    """Gives back the reading, if that is what it was."""
-    kind, _, roadway = delivery.topic.partition("/")
-    now = clock.now(journal)
-    bad: list[tuple[str, str]] = []
-    reading = None
-    try:
-        if kind == "readings":
-            sent = payloads.parse_reading(roadway, delivery.payload)
-            clock.check(sent.time)
-            if readings.store(journal, [sent], delivery.topic, now).replaced:
-                log.warning("A second, different %s reading replaced the first", roadway, extra=_site(journal))
-            reading = sent
-        elif kind == "flights":
-            updates, bad = payloads.parse_flights(delivery.payload)
-            flights.store(journal, updates, now)
-        else:
-            time, message = payloads.parse_shown(delivery.payload)
-            clock.check(time - INTERVAL)
-            signs.confirm(journal, time, message, "shown topic")
-    except InputError as error:
-        bad = [(str(error), delivery.payload[: set_aside.MAX_CONTENT].decode(errors="backslashreplace"))]
-    if bad:
-        log.warning("Set aside from %r: %s", delivery.topic, bad[0][0], extra=_site(journal))
-        set_aside.store(journal, (set_aside.SetAside(now, delivery.topic, *row) for row in bad))
-    return reading
+class Intake:
+    def __init__(self, journal: Journal, clock: Clock) -> None:
+        self._journal, self._clock = journal, clock
+        self._where = {"site": journal.path.parent.name}
+        self.detector_clocks = DetectorClocks(journal)
 
+    def store(self, delivery: Delivery) -> tuple[readings.Reading | None, int]:
+        """Gives back the reading, if that is what it was, and how many things were set aside."""
+        kind, _, roadway = delivery.topic.partition("/")
+        now = self._clock.now(self._journal)
+        bad: list[tuple[str, str]] = []
+        reading = None
+        try:
+            if kind == "readings":
+                reading = self._store_reading(payloads.parse_reading(roadway, delivery.payload), delivery.topic, now)
+            elif kind == "flights":
+                updates, bad = payloads.parse_flights(delivery.payload)
+                flights.store(self._journal, updates, now)
+            else:
+                time, message = payloads.parse_shown(delivery.payload)
+                self._clock.check(time - INTERVAL)
+                signs.confirm(self._journal, time, message, signs.SHOWN_TOPIC)
+        except InputError as error:
+            bad = [(str(error), delivery.payload[: set_aside.MAX_CONTENT].decode(errors="backslashreplace"))]
+        if bad:
+            log.warning("Set aside from %r: %s", delivery.topic[:100], bad[0][0], extra=self._where)
+            set_aside.store(self._journal, (set_aside.SetAside(now, delivery.topic, *row) for row in bad))
+        return reading, len(bad)
 
-def _site(journal: Journal) -> dict[str, str]:
-    return {"site": journal.path.parent.name}
+    def _store_reading(self, reading: readings.Reading, topic: str, now: Instant) -> readings.Reading:
+        if self._clock.is_real:
+            self.detector_clocks.check(reading, now)
+        if readings.store(self._journal, [reading], topic, now).replaced:
+            log.warning("A second, different %s reading replaced the first", reading.roadway, extra=self._where)
+        return reading

@@ -1,5 +1,6 @@
 """The JSON that comes in over MQTT."""
 
+import codecs
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -22,6 +23,7 @@ from estimators.vocabulary import EARLIEST, INTERVAL, LATEST, MINUTE, Direction,
 
 MAX_BYTES = 4096
 MAX_FLIGHTS_BYTES = 8 * 2**20
+MAX_FLIGHTS = 50_000
 
 
 def _believable(time: datetime) -> datetime:
@@ -59,14 +61,14 @@ class _Flight(BaseModel):
 
 
 _READING, _SHOWN, _FLIGHT = TypeAdapter(_Reading), TypeAdapter(_Shown), TypeAdapter(_Flight)
-_LIST = TypeAdapter(list[Any])
+_LIST: TypeAdapter[list[Any]] = TypeAdapter(Annotated[list[Any], Field(max_length=MAX_FLIGHTS)])
 
 
 def _parse(adapter: TypeAdapter[Any], payload: bytes, max_bytes: int = MAX_BYTES) -> Any:
     if len(payload) > max_bytes:
         raise InputError(f"it is larger than the limit of {max_bytes} bytes")
     try:
-        return adapter.validate_json(payload)
+        return adapter.validate_json(payload.removeprefix(codecs.BOM_UTF8))
     except ValidationError as error:
         raise InputError(explain(error)) from None
 

@@ -1,26 +1,38 @@
 """Runs one site: stores what arrives, takes the core's step, and publishes what it committed."""
 
+import logging
 import threading
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
+from controller.core import guards
 from controller.core.orders import Orders
 from controller.core.state import Decision, Inputs, Rules, State
 from controller.core.step import step
-from controller.journal import actions, decisions, history, standing
+from controller.journal import actions, decisions, history, signs, standing
+from controller.journal.database import Journal
 from controller.service.clocks import Clock
-from controller.service.intake import Delivery, store_delivery
+from controller.service.intake import Delivery, Intake
 from controller.site import Site
+from estimators.history import History
 from estimators.site_model import SiteModel
-from estimators.vocabulary import Instant
+from estimators.vocabulary import LATEST, Instant, Message
+
+log = logging.getLogger(__name__)
 
 Listener = Callable[[Site, Decision], None]
 """Hears each decision once it is committed. It is called with the site locked, so it must not wait."""
 
 
+def sign_origin(name: str) -> str:
+    """How the sign log names a sign that confirms what it shows."""
+    return f"sign {name}"
+
+
 class SiteRunner:
-    """Safe to call from any thread. `state`, `orders`, `model`, `rules` and `now` may be read freely."""
+    """Safe to call from any thread. Its public attributes may be read freely."""
 
     def __init__(self, site: Site, clock: Clock, listeners: Sequence[Listener]) -> None:
         self.site, self.clock = site, clock
@@ -29,12 +41,35 @@ class SiteRunner:
         self._journal = site.open_journal()
         self._stopping = False
         self._unpublished: list[Decision] = []
+        self._confirmations: deque[tuple[Instant, Message, str, Instant]] = deque()
+        self.intake = Intake(self._journal, clock)
         self.model: SiteModel | None = None
         self.rules: Rules = site.rules(None)
-        self.state: State = standing.load_state(self._journal)
-        with self._journal.transaction():
-            self.orders: Orders = standing.load_orders(self._journal, site.settings.mode)
-        self.now: Instant = clock.now(self._journal)
+        self.recent: History | None = None
+        """What the last interval was decided on."""
+        self.failure = ""
+        """Why the last interval could not be decided, or nothing."""
+        self.counts: Counter[str] = Counter()
+        """What has been committed since the start: `readings`, `set_aside` and `decisions`."""
+        try:
+            self.now: Instant = clock.now(self._journal)
+            self.state: State = standing.load_state(self._journal)
+            with self._journal.transaction():
+                self.orders: Orders = standing.load_orders(self._journal, site.settings.mode)
+                witnesses = [sign_origin(name) for name, sign in site.settings.signs.items() if sign.host]
+                signs.dismiss_witnesses(self._journal, witnesses, self.now)
+        except BaseException:
+            self._journal.close()
+            raise
+
+    @property
+    def standing(self) -> Decision | None:
+        """The last decision, unless it has expired."""
+        decision = self.state.decision
+        return decision if decision and self.seconds_until(decision.expires) > 0 else None
+
+    def seconds_until(self, time: Instant) -> float:
+        return time - self.clock.exactly(self.now)
 
     def use_model(self, model: SiteModel | None) -> None:
         rules = self.site.rules(model)
@@ -43,20 +78,32 @@ class SiteRunner:
 
     def receive(self, deliveries: Sequence[Delivery]) -> None:
         """When this returns, the deliveries are on disk and may be acknowledged."""
+        counts: Counter[str] = Counter()
         with self._committing():
             for delivery in deliveries:
-                if reading := store_delivery(self._journal, delivery, self.clock):
+                reading, refused = self.intake.store(delivery)
+                counts["set_aside"] += refused
+                if reading:
+                    counts["readings"] += 1
                     for end, now in self.clock.closed_by_reading(self._journal, reading.time, self.state.advice):
                         self._step(now, end)
+        self.counts.update(counts)
+
+    def confirm(self, origin: str, message: Message, seconds: float) -> None:
+        """A sign shows this now, for so long at most. It never waits: the next commit takes it along."""
+        now = self.clock.exactly(self.now)
+        self._confirmations.append((int(now), message, origin, round(now + seconds) if message.lit else LATEST))
 
     def tick(self) -> None:
         """Lets time pass: an overdue interval, an expiry, a renewal, or an override's start or end."""
         with self._lock:
             self.now = self.clock.now(self._journal)
             closed = self.clock.closed_by_tick(self.state.advice)
-            if closed or self._would_change():
+            due = closed or self._would_change()
+            if due or self._confirmations:
                 with self._committing():
-                    self._step(self.now, closed)
+                    if due:
+                        self._step(self.now, closed)
 
     def change_orders(self, change: Callable[[Orders, Instant], tuple[Orders, actions.Action]]) -> None:
         """`change` gets the present orders and time, and may raise to refuse. It takes effect at once."""
@@ -71,59 +118,97 @@ class SiteRunner:
     def republish(self) -> None:
         """Says the standing decision again, for a broker or a sign that may have lost it."""
         with self._lock:
-            if self.state.decision and self.clock.now(self._journal) < self.state.decision.expires:
-                self._publish(self.state.decision)
+            self.now = self.clock.now(self._journal)
+            # One that the next tick will replace, as after a change of mode, must not get out first.
+            if (decision := self.standing) and not self._would_change():
+                self._publish(decision)
+
+    @contextmanager
+    def borrow_journal(self, wait_seconds: float) -> Iterator[Journal]:
+        """For a brief use, since the site waits meanwhile. Raises TimeoutError if the site is busy."""
+        if not self._lock.acquire(timeout=wait_seconds):
+            raise TimeoutError
+        try:
+            yield self._journal
+        finally:
+            self._lock.release()
 
     def stop(self) -> None:
         """Darkens the sign, even if the journal cannot take it. A restart resumes what was wanted."""
-        with self._lock:
-            self._stopping = True
-            last = self.state.decision
-            if last and (last.message.lit or last.proposed):
-                now = self.clock.now(self._journal)
-                try:
+        self._stopping = True
+        last = self.state.decision
+        if last and (last.message.lit or last.proposed):
+            try:
+                with self.borrow_journal(wait_seconds=2) as journal:
+                    journal.wait_at_most(seconds=1)
                     with self._committing():
-                        self._step(now)
-                finally:
-                    if self.state.decision is last and (dark := step(self.state, self._inputs(), now, self.rules)[1]):
-                        self._publish(dark)
+                        self._step(self.clock.now(journal))
+            finally:
+                now = int(self.clock.exactly(self.now))
+                if self.state.decision is last and (dark := step(self.state, self._inputs(), now, self.rules)[1]):
+                    self._publish(dark)
 
     def close(self) -> None:
-        with self._lock:
-            self._journal.close()
+        with self.borrow_journal(wait_seconds=2) as journal, journal:
+            if self._confirmations:
+                with self._committing():
+                    pass
 
     def _would_change(self) -> bool:
         if self._stopping or self.state.decision is None or self.clock.is_between_readings(self._journal):
             return False
         return step(self.state, self._inputs(), self.now, self.rules)[1] is not None
 
-    def _inputs(self, end: Instant | None = None) -> Inputs:
-        recent = history.load(self._journal, end - self.rules.lookback, end) if end else None
+    def _inputs(self, recent: History | None = None) -> Inputs:
         return Inputs(self.orders, recent, self._stopping)
 
     def _step(self, now: Instant, end: Instant | None = None) -> None:
         self.now = now
-        self.state, decision = step(self.state, self._inputs(end), now, self.rules)
+        if end is None:
+            self.state, decision = step(self.state, self._inputs(), now, self.rules)
+        else:
+            self.recent = history.load(self._journal, end - self.rules.lookback, end)
+            self.state, decision = self._decide_interval(self._inputs(self.recent), now)
         if decision:
             decisions.store(self._journal, decision, now)
             self._unpublished.append(decision)
+
+    def _decide_interval(self, inputs: Inputs, now: Instant) -> tuple[State, Decision | None]:
+        """A fault in the policy costs this interval's message, and neither the readings nor an override."""
+        try:
+            result, self.failure = step(self.state, inputs, now, self.rules), ""
+        except Exception as error:
+            if self.failure != repr(error):
+                log.exception("The decision failed", extra={"site": self.site.name})
+            self.failure = repr(error)
+            return step(self.state, inputs, now, replace(self.rules, policy=guards.NO_POLICY))
+        return result
 
     @contextmanager
     def _committing(self) -> Iterator[None]:
         """Nothing is published, or kept in memory, that the journal did not take."""
         with self._lock:
             before, self._unpublished = (self.state, self.orders), []
+            confirmations = self._confirmations.copy()
             try:
                 with self._journal.transaction():
+                    for confirmation in confirmations:
+                        signs.confirm(self._journal, *confirmation)
                     yield
                     if self.state is not before[0]:
                         standing.save_state(self._journal, self.state)
             except BaseException:
                 self.state, self.orders = before
                 raise
+            for _ in confirmations:
+                self._confirmations.popleft()
+            self.counts["decisions"] += len(self._unpublished)
             for decision in self._unpublished:
                 self._publish(decision)
 
     def _publish(self, decision: Decision) -> None:
         for listener in self._listeners:
-            listener(self.site, decision)
+            try:
+                listener(self.site, decision)
+            except Exception:  # the decision is committed, and the other listeners must still hear it
+                log.exception("A decision was not passed on", extra={"site": self.site.name})

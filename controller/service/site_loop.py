@@ -2,69 +2,85 @@
 
 import logging
 import queue
+import sqlite3
 import threading
+import time
 from contextlib import suppress
 
 from controller.service.alarms import Alarms
+from controller.service.holding import Holding
 from controller.service.intake import Delivery
 from controller.service.runner import SiteRunner
-from estimators.errors import InputError
+from controller.service.site_watch import SiteWatch
 
 log = logging.getLogger(__name__)
 
-TICK_SECONDS = 0.25
+TICK_SECONDS = 0.5
 RETRY_SECONDS = 1.0
 BATCH = 200
 """Messages per commit: enough to drain a backlog quickly, few enough that an operator does not wait."""
 
 
 class SiteLoop:
-    def __init__(self, runner: SiteRunner, alarms: Alarms) -> None:
-        self.runner = runner
+    def __init__(self, name: str, runner: SiteRunner | None, holding: Holding, alarms: Alarms) -> None:
+        """With no runner, because the journal cannot be opened, the site's messages are only held."""
+        self.name, self._runner, self._holding, self._alarms = name, runner, holding, alarms
+        self._watch = SiteWatch(runner, alarms) if runner else None
         self.inbox: queue.SimpleQueue[Delivery] = queue.SimpleQueue()
-        self._alarms = alarms
-        self._model_stamp: tuple[int, int] | None = None
-        self._watch_model()
+        self.republish = threading.Event()
+        """Set it to have the standing decision said again."""
+        self.beat = time.monotonic()
+        """When the loop last came round."""
+        self._batch: list[Delivery] = []
 
     def run(self, stop: threading.Event) -> None:
-        name = self.runner.site.name
-        batch: list[Delivery] = []
         while not stop.is_set():
-            batch = batch or self._take()
+            self.beat = time.monotonic()
+            self._take(0 if self._batch or (self._runner and self._is_holding()) else TICK_SECONDS)
             try:
-                self._watch_model()
-                if batch:
-                    self.runner.receive(batch)
-                    for delivery in batch:
-                        delivery.acknowledge()
-                    batch = []
-                self.runner.tick()
-                self._alarms.clear(name, "journal")
+                if self._runner and self._watch:
+                    self._serve(self._runner, self._watch)
+                else:
+                    self._hold()
             except Exception as error:
-                # The batch stays unacknowledged and is tried again. Meanwhile the sign expires by itself.
-                log.debug("The step failed", exc_info=True, extra={"site": name})
-                self._alarms.raise_(name, "journal", "journal_failing", f"Nothing can be stored: {error}")
+                # Meanwhile the sign expires by itself.
+                log.debug("The step failed", exc_info=True, extra={"site": self.name})
+                self._alarms.raise_(self.name, "journal", "journal_failing", f"Nothing can be stored: {error}")
+                with suppress(sqlite3.Error):  # as on a full disk: then the broker keeps them, unacknowledged
+                    self._hold()
                 stop.wait(RETRY_SECONDS)
 
-    def _take(self) -> list[Delivery]:
-        batch = []
-        with suppress(queue.Empty):
-            batch.append(self.inbox.get(timeout=TICK_SECONDS))
-            while len(batch) < BATCH:
-                batch.append(self.inbox.get_nowait())
-        return batch
+    def _serve(self, runner: SiteRunner, watch: SiteWatch) -> None:
+        watch.take_up_model()
+        if self.republish.is_set():
+            self.republish.clear()
+            runner.republish()
+        if self._is_holding():  # what came first is stored first
+            held = self._holding.oldest(self.name, BATCH)
+            runner.receive(held)
+            self._holding.release(self.name, len(held))
+        elif self._batch:
+            runner.receive(self._batch)
+            self._acknowledge()
+        runner.tick()
+        watch.report()
+        self._alarms.clear(self.name, "journal")
 
-    def _watch_model(self) -> None:
-        """Takes up a new model file, whoever fitted it. A damaged one leaves the last good one in use."""
-        site = self.runner.site
-        try:
-            status = site.model_path.stat()
-        except FileNotFoundError:
-            return
-        if self._model_stamp != (stamp := (status.st_ino, status.st_mtime_ns)):
-            self._model_stamp = stamp
-            try:
-                self.runner.use_model(site.load_model())
-                self._alarms.clear(site.name, "model")
-            except InputError as error:
-                self._alarms.raise_(site.name, "model", "model_damaged", str(error))
+    def _is_holding(self) -> bool:
+        return bool(self._holding.counts.get(self.name))
+
+    def _hold(self) -> None:
+        while self._batch:
+            self._holding.hold(self.name, self._batch)
+            self._acknowledge()
+            self._take(0)
+
+    def _acknowledge(self) -> None:
+        batch, self._batch = self._batch, []
+        for delivery in batch:
+            delivery.acknowledge()
+
+    def _take(self, wait_seconds: float) -> None:
+        with suppress(queue.Empty):
+            while len(self._batch) < BATCH:
+                self._batch.append(self.inbox.get(timeout=0 if self._batch else wait_seconds))

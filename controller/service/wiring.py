@@ -2,6 +2,7 @@
 
 import logging
 import signal
+import sqlite3
 import sys
 import threading
 import time
@@ -9,23 +10,29 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-import filelock
-
 from controller.config import Config
 from controller.console.server import Console
 from controller.core.state import Decision
+from controller.service import vitals
 from controller.service.alarms import Alarms
 from controller.service.broker import Broker
 from controller.service.clocks import Clock, ReadingsClock, WallClock
+from controller.service.holding import Holding
 from controller.service.refits import Refits
 from controller.service.runner import Listener, SiteRunner
 from controller.service.site_loop import SiteLoop
+from controller.service.sole_use import sole_use
+from controller.signs.feed import Feed
 from controller.signs.status import StatusBoard
 from controller.site import Site, all_sites
 from estimators.errors import CurbwiseError, InputError
 from estimators.vocabulary import MINUTE
 
 log = logging.getLogger(__name__)
+
+STUCK_SECONDS = 10 * MINUTE
+"""Far longer than a site waits for its journal."""
+SIGNS_FAREWELL_SECONDS = 10
 
 
 class Service:
@@ -37,25 +44,31 @@ class Service:
         self.broker = Broker(config.mqtt, self.alarms)
         self.runners: dict[str, SiteRunner] = {}
         self.signs = StatusBoard()
+        self.feed = Feed(self.runners, self.signs, self.alarms)
         self.listeners: list[Listener] = [self.broker.publish, _ChangeLog()]
         self.stop = threading.Event()
         self._threads: list[threading.Thread] = []
+        self._loops: list[SiteLoop] = []
 
     @contextmanager
     def running(self) -> Iterator[None]:
         # A decision lets go of the interpreter at each query, and must not then wait 5 ms to have it back.
         sys.setswitchinterval(0.0005)
         with ExitStack() as stack:
-            stack.enter_context(_sole_use(self.config.data_folder))
-            loops = [loop for site in all_sites(self.config) if (loop := self._open(site, stack))]
-            if not loops:
+            stack.enter_context(sole_use(self.config.data_folder))
+            holding = Holding(self.config.data_folder)
+            stack.callback(holding.close)
+            for site in all_sites(self.config):
+                self._loops.append(SiteLoop(site.name, self._open(site, stack), holding, self.alarms))
+            if not self.runners:
                 raise CurbwiseError(" ".join(alarm.detail for alarm in self.alarms.active()))
             console = Console(self)
-            stack.callback(self._shut_down)
+            self._start_signs(stack)
+            stack.callback(self._shut_down, len(self._threads))
             self._start("console", console.run)
-            for loop in loops:
-                self._start(f"site {loop.runner.site.name}", loop.run)
-            self.broker.start({loop.runner.site.name: loop.inbox.put for loop in loops}, self._republish)
+            for loop in self._loops:
+                self._start(f"site {loop.name}", loop.run)
+            self.broker.start({loop.name: loop.inbox.put for loop in self._loops}, self._republish)
             runners = list(self.runners.values())
             if self.config.influx:
                 from controller.service.forwarder import Forwarder
@@ -71,55 +84,82 @@ class Service:
             signal.signal(number, lambda *_: self.stop.set())
 
     def wait(self) -> None:
-        """Until told to stop. If a thread dies, the process must exit so that it is started again."""
+        """Until told to stop. If a thread dies or hangs, the process must exit so that it is started again."""
+        clock_watch = vitals.ClockWatch(self.alarms)
+        vitals.tell_systemd("READY=1")
         while not self.stop.wait(0.5):
-            dead = [thread.name for thread in self._threads if not thread.is_alive()]
-            dead += [] if self.broker.is_alive() else ["MQTT"]
-            if dead and not self.stop.is_set():
-                raise CurbwiseError(f"The {dead[0]} thread died, so the service stops.")
+            if (failure := self._failure()) and not self.stop.is_set():
+                raise CurbwiseError(f"{failure}, so the service stops.")
+            vitals.tell_systemd("WATCHDOG=1")
+            clock_watch.check()
+            self.feed.watch()
+            if shortage := vitals.disk_shortage(self.config.data_folder):
+                self.alarms.raise_(None, "journal", "disk_low", shortage)
+            else:
+                self.alarms.clear(None, "journal")
 
-    def _open(self, site: Site, stack: ExitStack) -> SiteLoop | None:
+    def _failure(self) -> str:
+        dead = [thread.name for thread in self._threads if not thread.is_alive()]
+        dead += [] if self.broker.is_alive() else ["MQTT"]
+        stuck = [loop.name for loop in self._loops if time.monotonic() - loop.beat > STUCK_SECONDS]
+        return f"The {dead[0]} thread died" if dead else f"The site {stuck[0]} thread hangs" if stuck else ""
+
+    def _open(self, site: Site, stack: ExitStack) -> SiteRunner | None:
         grace_seconds = round(site.settings.grace_minutes * MINUTE)
         clock: Clock = ReadingsClock() if self.readings_clock else WallClock(grace_seconds)
         try:
             runner = self.runners[site.name] = SiteRunner(site, clock, self.listeners)
-        except InputError as error:
-            self.alarms.raise_(site.name, "journal", "journal_failing", str(error))
+        except (InputError, OSError, sqlite3.Error) as error:
+            self.alarms.raise_(site.name, "journal", "journal_failing", f"The site cannot start: {error}")
             return None
-        stack.callback(runner.close)
-        return SiteLoop(runner, self.alarms)
+        stack.callback(_attempt, runner.close, "The journal was not closed", site.name)
+        for note in site.settings.wording_advice():
+            log.warning(note, extra={"site": site.name})
+        return runner
 
-    def _start(self, name: str, work: Callable[[threading.Event], None]) -> None:
-        self._threads.append(threading.Thread(target=work, args=(self.stop,), name=name, daemon=True))
-        self._threads[-1].start()
+    def _start_signs(self, stack: ExitStack) -> None:
+        self.feed.watch()
+        if any(sign.host for runner in self.runners.values() for sign in runner.site.settings.signs.values()):
+            from controller.signs.crew import Crew
+
+            crew = Crew(self.runners, self.signs, self.alarms)
+            self.listeners.append(crew.hear)
+            # Before the first visit, or a message that outlived a crash would be blanked and put up again.
+            for name, runner in self.runners.items():
+                _attempt(runner.republish, "The standing decision was not resumed", name)
+            stack.callback(self._start("signs", crew.run).join, SIGNS_FAREWELL_SECONDS)
+            stack.callback(crew.dismiss)
+
+    def _start(self, name: str, work: Callable[[threading.Event], None]) -> threading.Thread:
+        thread = threading.Thread(target=work, args=(self.stop,), name=name, daemon=True)
+        thread.start()
+        self._threads.append(thread)
+        return thread
 
     def _republish(self) -> None:
-        for runner in self.runners.values():
-            runner.republish()
+        # Only a request: the MQTT thread serves every site, so it may not wait for one.
+        for loop in self._loops:
+            loop.republish.set()
 
-    def _shut_down(self) -> None:
+    def _shut_down(self, outlasting: int) -> None:
+        """The first `outlasting` threads are still needed to darken the signs."""
+        vitals.tell_systemd("STOPPING=1")
         self.stop.set()
         deadline = time.monotonic() + 2
-        for thread in self._threads:
+        for thread in self._threads[outlasting:]:
             thread.join(max(0, deadline - time.monotonic()))
         for name, runner in self.runners.items():
-            try:
-                runner.stop()
-            except Exception as error:
-                log.error("The stop was not recorded: %s", error, extra={"site": name})
+            _attempt(runner.stop, "The stop was not recorded", name)
         self.broker.stop()
-        log.info("Stopped, with every sign dark")
+        log.info("Stopped, and told every sign to go dark")
 
 
-@contextmanager
-def _sole_use(folder: Path) -> Iterator[None]:
-    folder.mkdir(parents=True, exist_ok=True)
+def _attempt(work: Callable[[], None], otherwise: str, site_name: str) -> None:
+    """One site's trouble must not keep the others from starting or stopping."""
     try:
-        lock = filelock.FileLock(folder / "service.lock", blocking=False).acquire()
-    except filelock.Timeout:
-        raise CurbwiseError(f"Another curbwise service is already running on {folder}.") from None
-    with lock:
-        yield
+        work()
+    except Exception as error:
+        log.error("%s: %r", otherwise, error, extra={"site": site_name})
 
 
 class _ChangeLog:
@@ -132,10 +172,5 @@ class _ChangeLog:
         if self._last.get(site.name) != (gist := (decision.message, decision.proposed, decision.source)):
             self._last[site.name] = gist
             what = f"Proposed: {decision.proposed.label}" if decision.proposed else decision.message.label
-            log.info(
-                "%s (%s). %s",
-                what,
-                decision.source,
-                " ".join(decision.reason.split()),
-                extra={"site": site.name},
-            )
+            fields = {"site": site.name, "sign_message": decision.message, "source": decision.source}
+            log.info("%s (%s). %s", what, decision.source, decision.reason, extra=fields)

@@ -11,6 +11,7 @@ from unittest import mock
 from controller.cli.main import main
 from controller.config import load_config
 from controller.demo.embedded_broker import free_port
+from controller.service.wiring import Service
 from controller.site import find_site
 
 SPEEDS = "free_flow_speed = 25\ncritical_speed = 16\ncapacity = 350\n"
@@ -86,6 +87,13 @@ class Home:
         finally:
             process.terminate()
             process.wait()
+
+    @contextlib.contextmanager
+    def embedded_service(self, readings_clock=True):
+        """The service on threads of this process, which starts sooner and can be looked into."""
+        service = Service(load_config(self.config_path), self.config_path, readings_clock)
+        with service.running():
+            yield service
 
     @property
     def log(self):

@@ -12,6 +12,7 @@ def run(
         Literal["wall", "readings"],
         typer.Option(help="With `readings`, now is the end of the latest reading, so a simulator sets the pace."),
     ] = "wall",
+    log_format: Annotated[Literal["text", "json"], typer.Option(help="With `json`, an object on each line.")] = "text",
     config: ConfigOption = None,
 ) -> None:
     """Run the service for every site.
@@ -23,7 +24,7 @@ def run(
     from controller.service.wiring import Service
 
     path = config_path(config)
-    start_logging()
+    start_logging(as_json=log_format == "json")
     service = Service(load_config(path), path, readings_clock=clock == "readings")
     service.stop_on_signals()
     with service.running():
