@@ -5,7 +5,7 @@ They are SVG in the page itself, so it needs no plotting library and appears at 
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -27,17 +27,22 @@ class Span(NamedTuple):
     label: str
 
 
+class Limit(NamedTuple):
+    """Where congestion begins."""
+
+    path: str
+    y: float
+    label: str
+
+
 class Chart(NamedTuple):
     title: str
     value: str
     unit: str
     top: str
     line: str
-    limit: str
-    """A path: what the line should stay above, or below."""
-    limit_label: str
-    limit_y: float
     hints: list[Span]
+    limit: Limit | None = None
     congested: str = ""
     band: str = ""
     forecast: str = ""
@@ -56,6 +61,15 @@ class _Scale:
     start: Instant
     end: Instant
     top: float = 1
+
+    def up_to(self, values: Sequence[float]) -> "_Scale":
+        """With a round top above them all."""
+        highest = float(np.nanmax(values))
+        step = 10 ** math.floor(math.log10(highest)) / 2
+        return replace(self, top=math.ceil(highest / step) * step)
+
+    def level(self, value: float, label: str) -> Limit:
+        return Limit(f"M0 {self.y(value)}H100", self.y(value), label)
 
     def x(self, time: float) -> float:
         return round(100 * min(max((time - self.start) / (self.end - self.start), 0), 1), 2)
@@ -94,7 +108,7 @@ def roadway_charts(snapshot: Snapshot, roadway: Roadway) -> RoadwayCharts:
     return RoadwayCharts(
         charts=_charts(snapshot, roadway, scale),
         lit=spans(snapshot.shown, "from"),
-        ahead=spans(_ahead(snapshot, scale.end), "expected from"),
+        ahead=spans(_ahead(snapshot, scale.end), "planned from"),
         ticks=[(scale.x(time), clock_time(time, zone)) for time in ticks if 3 < scale.x(time) < 97],
         now=scale.x(snapshot.now),
     )
@@ -119,49 +133,42 @@ def _ahead(snapshot: Snapshot, end: Instant) -> list[SignPeriod]:
 def _charts(snapshot: Snapshot, roadway: Roadway, axis: _Scale) -> list[Chart]:
     recent, r, zone = snapshot.recent, roadway.column, snapshot.site.zone
     flow, speed, ends = recent.flow[:, r], recent.speed[:, r], (recent.times + INTERVAL).tolist()
-    curve = snapshot.curves[r] if snapshot.curves else None
-    ratio = curve.critical_ratio(flow, speed) if curve else np.full(len(flow), np.nan)
-    # Rounded down, as in a decision, so that a congested roadway never reads 1.00.
-    ratio = np.floor(ratio * 100 + 1e-9) / 100
     last = None if roadway in snapshot.stale else np.flatnonzero(np.isfinite(flow))[-1]
 
-    def chart(title: str, unit: str, values: Floats, style: str, top: float, limit: float | None, label: str) -> Chart:
-        scale = _Scale(axis.start, axis.end, top)
+    def chart(title: str, unit: str, values: Floats, style: str, scale: _Scale) -> Chart:
         hints = [
             scale.span(end - INTERVAL // 2, end + INTERVAL // 2, f"{clock_time(end, zone)}: {value:{style}} {unit}")
             for end, value in zip(ends, values.tolist(), strict=True)
             if math.isfinite(value)
         ]
-        return Chart(
-            title=title,
-            value="–" if last is None or math.isnan(values[last]) else f"{values[last]:{style}}",
-            unit=unit,
-            top=f"{top:,g}",
-            line=scale.path(ends, values),
-            limit=f"M0 {scale.y(limit)}H100" if limit else "",
-            limit_label=label,
-            limit_y=scale.y(limit or 0),
-            hints=hints,
-        )
+        value = "–" if last is None or math.isnan(values[last]) else f"{values[last]:{style}}"
+        return Chart(title, value, unit, f"{scale.top:,g}", scale.path(ends, values), hints)
 
+    curve = snapshot.curves[r] if snapshot.curves else None
     demand = snapshot.outlook.demand[r] if snapshot.outlook else None
-    capacity, critical = (curve.capacity, curve.critical_speed) if curve else (None, None)
-    flow_top = _round_top(np.nanmax([*flow, 1.15 * (capacity or 1), *(demand.high if demand else ())]))
-    speed_top = _round_top(np.nanmax([*speed, 1.1 * curve.free_flow_speed if curve else 1]))
-    ratios = chart("Critical ratio", "", ratio, ".2f", HIGHEST_RATIO, 1, "congested below 1")
-    flows = chart("Flow", "per 15 min", flow, ",.0f", flow_top, capacity, f"capacity {capacity or 0:,.0f}")
-    speeds = chart("Speed", recent.speed_unit, speed, ".0f", speed_top, critical, f"critical {critical or 0:.0f}")
+    ratio_scale = replace(axis, top=HIGHEST_RATIO)
+    flow_scale = axis.up_to([*flow, 1.25 * curve.capacity if curve else 100, *(demand.high if demand else ())])
+    speed_scale = axis.up_to([*speed, 1.15 * curve.free_flow_speed if curve else 30])
 
-    jams = _Scale(axis.start, axis.end, HIGHEST_RATIO)
-    dots = "".join(jams.path([end], [value]) for end, value in zip(ends, ratio.tolist(), strict=True) if value < 1)
+    ratio = curve.critical_ratio(flow, speed) if curve else np.full(len(flow), np.nan)
+    # Rounded down, as in a decision, so that a congested roadway never reads 1.00.
+    ratio = np.floor(ratio * 100 + 1e-9) / 100
+    ratios = chart("Critical ratio", "", ratio, ".2f", ratio_scale)._replace(
+        top=f"{HIGHEST_RATIO:g}+",
+        limit=ratio_scale.level(1, "1"),
+        congested="".join(ratio_scale.path([end], [v]) for end, v in zip(ends, ratio.tolist(), strict=True) if v < 1),
+    )
+    flows = chart("Flow", "per 15 min", flow, ",.0f", flow_scale)
+    speeds = chart("Speed", recent.speed_unit, speed, ".1f", speed_scale)
+    if curve:
+        flows = flows._replace(limit=flow_scale.level(curve.capacity, f"{curve.capacity:,.0f}"))
+        # The critical speed depends on the flow. Where that is unknown, the value at capacity stands in.
+        critical = curve.critical_speed_at(np.nan_to_num(np.append(flow, flow[-1]), nan=curve.capacity))
+        limit = speed_scale.level(float(critical[-1]), f"{critical[-1]:.0f}")
+        speeds = speeds._replace(limit=limit._replace(path=speed_scale.path([*ends, axis.end], critical)))
     if demand:
-        scale, start = _Scale(axis.start, axis.end, flow_top), snapshot.plan[0].start
-        times = list(range(start + INTERVAL, axis.end + 1, INTERVAL))[: len(demand.middle)]
-        back = scale.path(times[::-1], demand.low[: len(times)][::-1]).replace("M", "L")
-        flows = flows._replace(band=scale.path(times, demand.high) + back, forecast=scale.path(times, demand.middle))
-    return [ratios._replace(congested=dots), flows, speeds]
-
-
-def _round_top(highest: float) -> float:
-    step = 10 ** math.floor(math.log10(highest)) / 2
-    return float(math.ceil(highest / step) * step)
+        times = range(snapshot.plan[0].start + INTERVAL, axis.end + 1, INTERVAL)[: len(demand.middle)]
+        back = flow_scale.path(times[::-1], demand.low[: len(times)][::-1]).replace("M", "L")
+        band = flow_scale.path(times, demand.high) + back
+        flows = flows._replace(band=band, forecast=flow_scale.path(times, demand.middle))
+    return [ratios, flows, speeds]

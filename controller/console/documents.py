@@ -143,7 +143,8 @@ def site_status(service: Service, snapshot: Snapshot) -> SiteStatus:
         in_service = roadway not in orders.out_of_service
         return RoadwayStatus(in_service=in_service, stale=roadway in snapshot.stale, latest=reading)
 
-    running, confirmed, forecast = orders.override_at(now), snapshot.confirmation, None
+    running = None if orders.mode is Mode.SHADOW else orders.override_at(now)
+    confirmed, forecast = snapshot.confirmation, None
     if snapshot.outlook:
         plan = [Period(start=at(start), end=at(end), message=message) for start, end, message in snapshot.plan]
         demand = dict(zip(ROADWAYS, snapshot.outlook.demand, strict=True))

@@ -5,16 +5,19 @@ import math
 from controller.console.snapshot import RECENT, Snapshot
 from controller.core.orders import Mode
 from controller.core.state import Decision, Source
+from controller.operating import scheduled
 from estimators.local_time import clock_time
 from estimators.vocabulary import HOUR, INTERVAL, MINUTE, Message
 
 NEAR_CONGESTION = 1.1
+SOON = 3 * HOUR
 
 MODES = {
     Mode.AUTO: "The controller drives the sign by itself.",
     Mode.APPROVE: "Each message waits for an operator's click.",
     Mode.SHADOW: "Decisions are recorded, and no sign is driven.",
 }
+_INTENTS = {Mode.APPROVE: "With approval, the controller will", Mode.SHADOW: "In auto mode, the controller would"}
 
 
 def duration(seconds: int) -> str:
@@ -51,6 +54,15 @@ def staleness(snapshot: Snapshot) -> str:
 
 
 def what_next(snapshot: Snapshot) -> str:
+    """Automation's intent, and any scheduled override that will soon take over from it."""
+    soon = [o for o in scheduled(snapshot.orders, snapshot.now) if o.start - snapshot.now <= SOON]
+    if not soon or snapshot.orders.mode is Mode.SHADOW:
+        return _intent(snapshot)
+    start = clock_time(soon[0].start, snapshot.site.zone)
+    return f"An override is scheduled to {_verb(soon[0].message)} from {start}. {_intent(snapshot)}"
+
+
+def _intent(snapshot: Snapshot) -> str:
     decision, advice, zone = snapshot.decision, snapshot.advice, snapshot.site.zone
     if decision.until:
         handover = f"The override ends at {clock_time(decision.until, zone)}."
@@ -64,9 +76,10 @@ def what_next(snapshot: Snapshot) -> str:
         return f"With no forecast to plan on, the controller reacts to congestion as it is measured. {next_look}"
     first, *later = snapshot.plan
     until = clock_time(first.end, zone)
-    if not later:
-        return f"It plans to {_verb(first.message)} until at least {until}. {next_look}"
-    return f"It plans to {_verb(first.message)} until {until}, then {_verb(later[0].message)}. {next_look}"
+    ending = f"until {until}, then {_verb(later[0].message)}" if later else f"until at least {until}"
+    unasked = snapshot.orders.mode is Mode.AUTO or not any(period.message.lit for period in (first, *later[:1]))
+    intent = "The controller plans to" if unasked or decision.operator else _INTENTS[snapshot.orders.mode]
+    return f"{intent} {_verb(first.message)} {ending}. {next_look}"
 
 
 def _verb(message: Message) -> str:

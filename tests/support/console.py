@@ -1,5 +1,6 @@
 """The whole service in the test's own process, with its console on loopback, and people to use it."""
 
+import ssl
 from contextlib import ExitStack
 
 import httpx
@@ -12,18 +13,15 @@ from controller.service.wiring import Service
 from tests.support.servers import eventually
 
 PASSWORD = "three plain words"
+TRUST_NOBODY = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+"""Spares each client the loading of the system's certificates."""
 
 
-def api_client(url, token=None, **options):
-    headers = {"Authorization": f"Bearer {token}"} if token else {}
-    return httpx.Client(base_url=url, headers=headers, trust_env=False, timeout=60, **options)
-
-
-def answers(client):
-    try:
-        return client.get("/healthz").is_success
-    except httpx.TransportError:
-        return False
+def api_client(url, token=None, verify=TRUST_NOBODY, **options):
+    client = httpx.Client(base_url=url, trust_env=False, timeout=60, verify=verify, **options)
+    if token:
+        client.headers["Authorization"] = f"Bearer {token}"
+    return client
 
 
 class ControlRoom(ExitStack):
@@ -33,9 +31,9 @@ class ControlRoom(ExitStack):
         self.url = self._config.console.url
 
     def __enter__(self):
-        self.accounts = self.enter_context(Accounts(self._config.data_folder))
         self._running = self.enter_context(ExitStack())
         self.start()
+        self.accounts = self.enter_context(Accounts(self._config.data_folder))
         return self
 
     def start(self):

@@ -3,6 +3,8 @@
 
 function drawFigure(element, figure = JSON.parse(element.dataset.figure)) {
   element.figure = figure;
+  // A responsive plot takes its height from its element, and would otherwise collapse it.
+  element.style.height = `${figure.layout.height}px`;
   const style = getComputedStyle(element);
   const axis = { gridcolor: style.borderTopColor, zerolinecolor: style.borderTopColor, automargin: true };
   const template = {
