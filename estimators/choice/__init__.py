@@ -1,26 +1,30 @@
-"""Discrete choice models on data frames. docs/choice.md is the manual.
+"""Discrete choice models on data frames. docs/choice.md and docs/transferability.md are the manual."""
 
-model = fit(Specification.load("access.toml"), survey)
-model.ratio("60 * b_time / b_cost")
-model.calibrated(parties, {"car": 0.6, "taxi": 0.3, "rail": 0.1}).shares(parties)
-"""
-
+from estimators.choice.borrowing import Update, refit_choices, update
 from estimators.choice.columns import evaluate
 from estimators.choice.fitting import fit, likelihood_ratio_test
 from estimators.choice.model import ChoiceModel
 from estimators.choice.results import Parameter, RatioTest, Statistics, Validation
 from estimators.choice.specification import Specification
+from estimators.choice.transferability import Candidate, Transfer, transfer, transfer_index
 from estimators.choice.zones import join_zones
 
 __all__ = [
+    "Candidate",
     "ChoiceModel",
     "Parameter",
     "RatioTest",
     "Specification",
     "Statistics",
+    "Transfer",
+    "Update",
     "Validation",
     "evaluate",
     "fit",
     "join_zones",
     "likelihood_ratio_test",
+    "refit_choices",
+    "transfer",
+    "transfer_index",
+    "update",
 ]

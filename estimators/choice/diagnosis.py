@@ -12,6 +12,17 @@ from estimators.errors import FitError
 MAX_NEST_SCALE = 1000
 
 
+class UnidentifiedError(FitError):
+    """The data cannot settle the parameters in `names`."""
+
+    def __init__(self, names: Sequence[str], cause: str) -> None:
+        super().__init__(names, cause)
+        self.names, self.cause = list(names), cause
+
+    def __str__(self) -> str:
+        return f"{listed(self.names)} {'is' if len(self.names) == 1 else 'are'} not identified: {self.cause}"
+
+
 def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
@@ -21,23 +32,19 @@ def _involved(names: Sequence[str], directions: Floats) -> list[str]:
     return [name for name, size in zip(names, sizes, strict=True) if size > 0.05 * sizes.max()]
 
 
-def _unidentified(names: Sequence[str], cause: str) -> FitError:
-    return FitError(f"{listed(names)} {'is' if len(names) == 1 else 'are'} not identified: {cause}")
-
-
 def require_variation(names: Sequence[str], variation: Floats, sizes: Floats) -> None:
     """`variation` is the information with all utilities 0, and `sizes` each term's sum of squares."""
     if not np.isfinite(sizes).all():
         raise FitError(f"{names[int(np.argmin(np.isfinite(sizes)))]} multiplies numbers too large to compute with.")
     if idle := [name for name, own, size in zip(names, np.diag(variation), sizes, strict=True) if own <= 1e-12 * size]:
-        raise _unidentified(
+        raise UnidentifiedError(
             idle,
             "only differences in utility matter, and the expression never differs between the available "
             "alternatives. Check it, leave it out of one alternative, or put the parameter in [fixed].",
         )
     values, vectors, _ = standardised(variation)
     if (values < 1e-10).any():
-        raise _unidentified(
+        raise UnidentifiedError(
             _involved(names, vectors[:, values < 1e-10]),
             "a change in one can be undone by the others. Remove one or put it in [fixed]. "
             "Among constants, one alternative must have none.",
@@ -52,7 +59,7 @@ def require_overlap(names: Sequence[str], variation: Floats, summit: Summit) -> 
         return
     left, directions = np.linalg.eigh(whitening.T @ (summit.curvature / np.outer(units, units)) @ whitening)
     if (left < 1e-8).any():
-        raise _unidentified(
+        raise UnidentifiedError(
             _involved(names, whitening @ directions[:, left < 1e-8]),
             "some choices are predicted perfectly, so the fit would not converge short of infinity. This happens "
             "when an alternative is never chosen, or a group always chooses alike. Remove the term or fix it.",
@@ -75,13 +82,13 @@ def require_maximum(structure: Structure, names: Sequence[str], summit: Summit) 
     for name, value in zip(names, summit.point, strict=True):
         if name in structure.scale_names and not 1 / MAX_NEST_SCALE < value < MAX_NEST_SCALE:
             cause = "it runs off to " + ("infinity" if value > 1 else "zero")
-            raise _unidentified([name], f"{cause}, so the fit does not converge. Remove the nest or fix its scale.")
+            raise UnidentifiedError([name], f"{cause}, so the fit does not converge. Remove the nest or fix its scale.")
     here = summit.evaluation
     if np.isfinite(here.outer_product).all():
         idle = np.diag(here.outer_product) <= 1e-20
         if idle.any():
             cause = "the likelihood does not change with it. Remove it or put it in [fixed]."
-            raise _unidentified([name for name, flat in zip(names, idle, strict=True) if flat], cause)
+            raise UnidentifiedError([name for name, flat in zip(names, idle, strict=True) if flat], cause)
         _require_curvature(names, here.outer_product, 1e-11)
     require_convergence(names, summit)
     if here.information is not None:
@@ -93,4 +100,4 @@ def _require_curvature(names: Sequence[str], curvature: Floats, least: float) ->
     flat = (values < least) | (len(names) > 0 and not np.isfinite(curvature).all())
     if flat.any():
         cause = "other values fit these data as well. Remove one or put it in [fixed]."
-        raise _unidentified(_involved(names, vectors[:, flat]), cause)
+        raise UnidentifiedError(_involved(names, vectors[:, flat]), cause)

@@ -23,6 +23,9 @@ FIRST_DRAWS = 48
 MAX_ADAPTATIONS = 20
 
 
+Sample = tuple[Structure, Design]
+
+
 @dataclass(frozen=True)
 class Restriction:
     """The free parameters, and how all the model's parameters follow from them."""
@@ -68,18 +71,39 @@ def estimate(structure: Structure, design: Design, fixed: Mapping[str, float], s
     restriction = Restriction.fixing(structure.names, fixed)
     plain, summit = _plain_logit(structure, design, fixed)
     if structure.is_closed_form and not structure.tree.nests:
-        return _solution(structure, design, restriction, summit)
+        return _solution([(structure, design)], restriction, summit)
     values = _starting_values(structure, design, plain, fixed) | dict(start)
-    return _with_positive_spreads(structure, solve(structure, design, restriction, values), fixed)
+    return _with_positive_spreads(structure, solve([(structure, design)], restriction, values), fixed)
 
 
-def solve(structure: Structure, design: Design, restriction: Restriction, start: Mapping[str, float]) -> Solution:
+def solve(samples: Sequence[Sample], restriction: Restriction, start: Mapping[str, float]) -> Solution:
+    """With several samples, the restriction gives one's parameters after another's, and the values are the last's."""
+    structure = samples[0][0]
     if structure.is_closed_form:
-        summit = maximise(restriction.on(likelihood_of(structure, design)), restriction.point(start))
+        likelihood = _together(samples, [likelihood_of(*sample) for sample in samples])
+        summit = maximise(restriction.on(likelihood), restriction.point(start))
     else:
-        summit = _climb_integrated(structure, design, restriction, restriction.point(start))
+        summit = _climb_integrated(samples, restriction, restriction.point(start))
     require_maximum(structure, restriction.names, summit)
-    return _solution(structure, design, restriction, summit)
+    return _solution(samples, restriction, summit)
+
+
+def _apart(samples: Sequence[Sample], parameters: Floats) -> list[Floats]:
+    return np.split(parameters, np.cumsum([len(structure.names) for structure, _ in samples])[:-1])
+
+
+def _diagonal(parts: Sequence[Floats]) -> Floats:
+    return np.block([[a if a is b else np.zeros((len(a), b.shape[1])) for b in parts] for a in parts])
+
+
+def _together(samples: Sequence[Sample], likelihoods: Sequence[Likelihood]) -> Likelihood:
+    def joint(parameters: Floats) -> Evaluation:
+        parts = [likelihood(own) for likelihood, own in zip(likelihoods, _apart(samples, parameters), strict=True)]
+        known = [part.information for part in parts if part.information is not None]
+        information = _diagonal(known) if len(known) == len(parts) else None
+        return Evaluation(sum(part.value for part in parts), _diagonal([part.scores for part in parts]), information)
+
+    return joint if len(samples) > 1 else likelihoods[0]
 
 
 def likelihood_of(structure: Structure, design: Design) -> Likelihood:
@@ -137,24 +161,25 @@ def _starting_values(
     return values
 
 
-def _climb_integrated(structure: Structure, design: Design, restriction: Restriction, point: Floats) -> Summit:
+def _climb_integrated(samples: Sequence[Sample], restriction: Restriction, point: Floats) -> Summit:
     from estimators.choice.integrated import Integrated
 
     def measured(likelihood: Likelihood, summit: Summit) -> Evaluation:
         steps = 1e-4 / standardised(summit.evaluation.outer_product)[2]
         return with_information(likelihood, summit.point, summit.evaluation, np.minimum(steps, 1e-4))
 
-    curvature, iterations = None, 0
+    structure, curvature, iterations = samples[0][0], None, 0
     if structure.spread_names and not structure.indicators and structure.draws >= 3 * FIRST_DRAWS:
-        rough = restriction.on(Integrated(structure, design, FIRST_DRAWS))
+        rough = restriction.on(_together(samples, [Integrated(*sample, FIRST_DRAWS) for sample in samples]))
         summit = maximise(rough, point, tolerance=1e-2)
         if summit.converged and (information := measured(rough, summit).information) is not None:
             point, iterations = summit.point, summit.iterations
             curvature = information if (standardised(information)[0] > 0).all() else None
-    integrated = Integrated(structure, design, structure.draws)
-    likelihood = restriction.on(integrated)
-    for _ in range(MAX_ADAPTATIONS if integrated.adaptive else 0):
-        integrated.adapt(restriction.expand(point)[0])
+    integrals = [Integrated(*sample, structure.draws) for sample in samples]
+    likelihood = restriction.on(_together(samples, integrals))
+    for _ in range(MAX_ADAPTATIONS if structure.indicators else 0):
+        for integral, own in zip(integrals, _apart(samples, restriction.expand(point)[0]), strict=True):
+            integral.adapt(own)
         summit = maximise(likelihood, point, tolerance=1e-2, curvature=curvature, limit=12)
         point, curvature, iterations = summit.point, summit.curvature, iterations + summit.iterations
         if not summit.iterations:
@@ -164,15 +189,17 @@ def _climb_integrated(structure: Structure, design: Design, restriction: Restric
     return replace(summit, evaluation=evaluation, iterations=iterations + summit.iterations)
 
 
-def _solution(structure: Structure, design: Design, restriction: Restriction, summit: Summit) -> Solution:
+def _solution(samples: Sequence[Sample], restriction: Restriction, summit: Summit) -> Solution:
     here = summit.evaluation
     values, vectors, units = standardised(summit.curvature if here.information is None else here.information)
     covariance = (vectors / values) @ vectors.T / np.outer(units, units)
-    scores = here.scores
-    if design.person is not None and structure.is_closed_form:
-        scores = np.reshape([np.bincount(design.person, score) for score in scores], (-1, design.people))
+    structure, scores = samples[-1][0], here.scores
+    people = [design.person for _, design in samples if design.person is not None]
+    if people and structure.is_closed_form:
+        person = np.concatenate([own * len(people) + place for place, own in enumerate(people)])
+        scores = np.reshape([np.bincount(person, score) for score in scores], (-1, person.max() + 1))
     return Solution(
-        dict(zip(structure.names, restriction.expand(summit.point)[0].tolist(), strict=True)),
+        dict(zip(structure.names, _apart(samples, restriction.expand(summit.point)[0])[-1].tolist(), strict=True)),
         dict(zip(restriction.names, summit.point.tolist(), strict=True)),
         covariance,
         covariance @ (scores @ scores.T) @ covariance,

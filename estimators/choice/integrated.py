@@ -100,7 +100,7 @@ class Integrated:
     @np.errstate(all="ignore")
     def adapt(self, parameters: Floats) -> None:
         """Moves each person's nodes to where their answers put their attitudes, so that few nodes are enough."""
-        for group in self.groups:
+        for group in self.groups if self.adaptive else ():
             for _ in range(3):
                 log_joint, normal, _ = self._at_nodes(group, parameters)
                 posterior, own = _integrate(log_joint)[1][:, None], normal[:, : len(group.causes)]
@@ -112,14 +112,14 @@ class Integrated:
                 group.stretch = np.linalg.cholesky(spread + 0.1 * group.stretch @ group.stretch.mT)
 
     def _nodes(self, group: Group) -> tuple[Floats, Floats]:
-        normal = self.nodes.of(group.people)
+        normal, log_weights = self.nodes.of(group.people)
         if not self.adaptive:
-            return normal, self.nodes.log_weights
+            return normal, log_weights
         standard = normal[:, : len(group.causes)]
         moved = group.centre + group.stretch @ standard
         log_ratio = (standard**2 - moved**2).sum(axis=1) / 2 + np.log(np.linalg.det(group.stretch))[:, None]
         standard[:] = moved
-        return normal, self.nodes.log_weights + log_ratio
+        return normal, log_weights + log_ratio
 
     def _at_nodes(self, group: Group, parameters: Floats) -> tuple[Floats, Floats, Callable[[Floats], Floats]]:
         """The weighted log probability at each node, the nodes, and what turns a posterior into scores."""

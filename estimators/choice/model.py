@@ -75,6 +75,31 @@ class ChoiceModel(Saved):
             for name, value in self.values.items()
         }
 
+    @property
+    def cautions(self) -> list[str]:
+        """What a reader of the estimates should know."""
+        structure, cautions = self.structure, []
+        scales = [self.values[name] for name in structure.scale_names]
+        for _, outer, member in structure.tree.downwards(np.array(scales)):
+            if (place := member - structure.tree.alternatives) >= 0 and scales[place] < outer - 1e-6:
+                cautions.append(
+                    f"{structure.scale_names[place]} is {scales[place]:.3g}, below the {outer:.3g} of the level above. "
+                    "Such a nest is not consistent with utility maximisation; remove it or group the modes otherwise."
+                )
+        if self.covariance.names and self.likelihood_caution:
+            cautions.append(self.likelihood_caution)
+        return cautions
+
+    @property
+    def likelihood_caution(self) -> str | None:
+        """Why what was maximised is not the sample's true likelihood, if it is not."""
+        consequence = "so trust the robust standard errors rather than the classical ones or a likelihood ratio."
+        if self.specification.weight or self.specification.population_shares:
+            return f"The sample is weighted, {consequence}"
+        if self.specification.panel and self.structure.is_closed_form:
+            return f"This model treats one person's choices as independent, {consequence}"
+        return None
+
     def table(self) -> pd.DataFrame:
         rows = {name: one.model_dump() | {"t": one.t, "p_value": one.p_value} for name, one in self.parameters.items()}
         return pd.DataFrame.from_dict(rows, orient="index", dtype=float)

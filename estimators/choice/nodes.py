@@ -23,25 +23,33 @@ class Nodes:
     sets: Floats
     """By set, dimension and node."""
     log_weights: Floats
+    """By set and node."""
 
     @classmethod
     def draws(cls, dimensions: int, people: int, draws: int) -> Self:
-        """Each person has a stretch of their own of a scrambled Halton sequence."""
+        """Each person has a stretch of their own of a scrambled Halton sequence.
+
+        The draws are spread wider than the normal and weighted back. People with extreme tastes tell most about
+        a spread, and plain draws leave their likelihood to the one or two that fall far enough out.
+        """
         sets = max(min(people, MAX_POOL // (dimensions * draws)), 1)
         normal = np.array([_halton(base, sets * draws).reshape(sets, draws) for base in _primes(dimensions)])
-        return cls(ndtri(normal, out=normal).transpose(1, 0, 2), np.full(draws, -np.log(draws)))
+        standard, widening = ndtri(normal, out=normal).transpose(1, 0, 2), 1 + 0.6 / dimensions
+        log_weights = (1 - widening**2) / 2 * (standard**2).sum(axis=1)
+        return cls(widening * standard, log_weights - np.log(np.exp(log_weights).sum(axis=1, keepdims=True)))
 
     @classmethod
     def quadrature(cls, dimensions: int, adapted: bool) -> Self:
         points, weights = np.polynomial.hermite_e.hermegauss((ADAPTED_POINTS if adapted else POINTS)[dimensions])
         grid = np.array(list(product(range(len(points)), repeat=dimensions))).T
-        return cls(points[grid][None], np.log(weights / weights.sum())[grid].sum(axis=0))
+        return cls(points[grid][None], np.log(weights / weights.sum())[grid].sum(axis=0)[None])
 
     def __len__(self) -> int:
-        return len(self.log_weights)
+        return self.log_weights.size // len(self.sets)
 
-    def of(self, people: Ints) -> Floats:
-        return self.sets[people % len(self.sets)]
+    def of(self, people: Ints) -> tuple[Floats, Floats]:
+        """Their nodes, and those nodes' log weights."""
+        return self.sets[people % len(self.sets)], self.log_weights[people % len(self.sets)]
 
 
 @lru_cache

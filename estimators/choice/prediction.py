@@ -30,28 +30,31 @@ class Predictor:
     def draw_tastes(self, person: Ints, random: np.random.Generator) -> None:
         """From here on, each situation's person has one drawn set of tastes instead of the whole distribution."""
         tastes = random.standard_normal((person.max() + 1, self.nodes.sets.shape[1], 1))
-        self.nodes = replace(self.nodes, sets=tastes[person], log_weights=np.zeros(1))
+        self.nodes = replace(self.nodes, sets=tastes[person], log_weights=np.zeros((len(person), 1)))
 
     def probabilities(self, shifts: Floats | None = None) -> Floats:
         """By alternative and situation. `shifts` are added to the alternatives' utilities."""
         design, tree, scales = self.design, self.structure.tree, self.parameters[self.structure.scales]
-        weights = np.ones(1) if self.structure.is_closed_form else np.exp(self.nodes.log_weights)
+        nodes = 1 if self.structure.is_closed_form else len(self.nodes)
         probabilities = np.empty(design.available.shape)
-        for rows in blocks(len(design), tree.alternatives * len(weights)):
-            utilities = self._utilities(rows) + (0 if shifts is None else shifts[:, None, None])
+        for rows in blocks(len(design), tree.alternatives * nodes):
+            utilities, weights = self._utilities(rows)
+            utilities += 0 if shifts is None else shifts[:, None, None]
             ascent = tree.ascend(utilities, design.available[:, rows, None], scales)
-            probabilities[:, rows] = tree.probabilities(ascent, scales) @ weights
+            probabilities[:, rows] = (tree.probabilities(ascent, scales) * weights).sum(axis=2)
         return probabilities
 
-    def _utilities(self, rows: slice) -> Floats:
+    def _utilities(self, rows: slice) -> tuple[Floats, Floats]:
+        """By alternative, situation and node; and the nodes' weights."""
         design, parameters, terms = self.design, self.parameters, len(self.structure.terms)
         if self.structure.is_closed_form:
-            return design.utilities(parameters, rows)[:, :, None]
-        mixture, normal = self.mixture, self.nodes.of(np.arange(*rows.indices(len(design))))
+            return design.utilities(parameters, rows)[:, :, None], np.ones(1)
+        mixture, (normal, log_weights) = self.mixture, self.nodes.of(np.arange(*rows.indices(len(design))))
         attitudes = mixture.attitudes(parameters, [causes[:, rows] for causes in design.causes], normal)
         steady = design.utilities(parameters[:terms] * mixture.steady, rows)[:, None]
         attributes = np.concatenate([design.dense(terms, rows)[:, mixture.varying], steady], axis=1)
-        return (attributes.transpose(2, 0, 1) @ mixture.coefficients(parameters, attitudes, normal)).swapaxes(0, 1)
+        utilities = attributes.transpose(2, 0, 1) @ mixture.coefficients(parameters, attitudes, normal)
+        return utilities.swapaxes(0, 1), np.exp(log_weights)
 
     def shares(self, weight: Floats, shifts: Floats | None = None) -> Floats:
         return np.asarray(self.probabilities(shifts) @ weight / weight.sum())

@@ -60,6 +60,10 @@ class Statistics(Frozen):
         return 1 - self.choice_log_likelihood / self.null_log_likelihood
 
     @property
+    def adjusted_rho_squared(self) -> float:
+        return self.rho_squared + self.free_parameters / self.null_log_likelihood
+
+    @property
     def aic(self) -> float:
         return 2 * self.free_parameters - 2 * self.log_likelihood
 

@@ -135,6 +135,13 @@ class Structure:
         return self.choice_names + self.structural_names + measurement
 
     @property
+    def constant_names(self) -> list[str]:
+        """Parameters that set a level rather than a response to anything."""
+        plain = (term for term in self.terms if not (term.sign or term.is_error_component))
+        constants = [term.name for term in plain if not any(one.names for one in term.expressions.values())]
+        return constants + [one.intercept for one in self.attitudes if one.intercept]
+
+    @property
     def scales(self) -> slice:
         return slice(len(self.terms), len(self.terms) + len(self.tree.nests))
 

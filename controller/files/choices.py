@@ -1,0 +1,59 @@
+"""The files behind a choice model: a survey with its zones, and the model itself."""
+
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+
+import pandas as pd
+
+from controller.files.frames import read_frame
+from estimators.choice import ChoiceModel, Specification, join_zones
+from estimators.choice.columns import sources
+from estimators.errors import InputError
+
+
+def read_model(path: Path) -> ChoiceModel:
+    """A saved model, or a specification whose [fixed] table states every value."""
+    if path.suffix.lower() != ".toml":
+        return ChoiceModel.load(path)
+    specification = Specification.load(path)
+    try:
+        return ChoiceModel.stated(specification)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def read_travellers(
+    path: Path, specification: Specification, required: Sequence[str], zones_path: Path | None = None
+) -> pd.DataFrame:
+    """The `required` columns from the survey or its zones, and any others that the specification can use."""
+    optional = specification.columns()
+    if zones_path is None:
+        try:
+            return read_frame(path, required, optional)
+        except InputError as error:
+            hint = " Are times and costs in a table of zones? Name it with --zones." * bool(specification.zone)
+            raise InputError(f"{error}{hint}") from None
+    if not specification.zone:
+        raise InputError("With --zones, the specification needs `zone`, the column that both files have.")
+    zones = read_frame(zones_path, specification.zone, optional)
+    own = [*sources(specification.zone, specification.variables), *(name for name in required if name not in zones)]
+    return join_zones(specification, read_frame(path, own, optional), zones)
+
+
+def read_application(
+    model_path: Path, path: Path, zones: Path | None, choices: bool
+) -> tuple[ChoiceModel, pd.DataFrame]:
+    """A model, and the travellers to apply it to."""
+    model = read_model(model_path)
+    required = model.specification.columns(choices, indicators=False)
+    return model, read_travellers(path, model.specification, required, zones)
+
+
+def write_probabilities(probabilities: pd.DataFrame, path: Path) -> None:
+    """Each row starts with its line in the survey, or with its case where there is a row per alternative."""
+    from controller.files.export import write_csv  # it brings the journal with it, which no fit needs
+
+    table = probabilities.reset_index(allow_duplicates=True)
+    with path.open("w", encoding="utf-8", newline="") as file:
+        write_csv(chain([list(table.columns)], table.itertuples(index=False)), file)
