@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from estimators.arrays import Bools, Floats, Ints
-from estimators.vocabulary import DAY, LATEST, Instant
+from estimators.vocabulary import HOUR, LATEST, Instant
 
-REACH = DAY
+REACH = 12 * HOUR
 """No flight brings anybody to the curb further than this from its scheduled time, delays included."""
 
 
@@ -60,9 +60,14 @@ class Flights:
         first, last = np.searchsorted(self.scheduled, (start - REACH, end + REACH))
         return self[first:last]
 
+    def listed_at(self, time: Instant) -> Self:
+        """One row for each flight that was then known, cancelled or not."""
+        return self[(self.known_from <= time) & (time < self.known_until)]
+
     def as_known_at(self, time: Instant = LATEST - 1) -> Self:
         """One row for each flight that was then expected to fly."""
-        return self[(self.known_from <= time) & (time < self.known_until) & ~self.cancelled]
+        listed = self.listed_at(time)
+        return listed[~listed.cancelled]
 
 
 NO_FLIGHTS = Flights.from_rows([])

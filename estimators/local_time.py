@@ -32,11 +32,12 @@ def utc_offsets(times: Ints, zone: ZoneInfo) -> Ints:
     """Seconds ahead of UTC. Asks the zone once a day, and per time only on a day when the clocks change."""
     if not len(times):
         return times
-    day = times // DAY
-    first = int(day.min())
-    at_midnight = np.array([_offset(d * DAY, zone) for d in range(first, int(day.max()) + 2)])
-    offsets: Ints = at_midnight[day - first]
-    for i in np.flatnonzero(offsets != at_midnight[day - first + 1]):
+    first = int(times.min()) // DAY
+    at_midnight = [_offset(day * DAY, zone) for day in range(first, int(times.max()) // DAY + 2)]
+    if len(set(at_midnight)) == 1:
+        return np.full(len(times), at_midnight[0])
+    offsets: Ints = np.take(at_midnight, times // DAY - first)
+    for i in np.flatnonzero(offsets != np.take(at_midnight, times // DAY - first + 1)):
         offsets[i] = _offset(int(times[i]), zone)
     return offsets
 

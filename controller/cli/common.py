@@ -32,6 +32,14 @@ DateOrderOption = Annotated[
     DateOrder | None,
     typer.Option("--date-order", case_sensitive=False, help="Day or month first, where the file leaves it open."),
 ]
+WhereOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COLUMN=VALUE", help="Use only the rows with this value. Repeatable."),
+]
+ZoneOption = Annotated[
+    str | None,
+    typer.Option("--timezone", metavar="ZONE", help="The files' time zone. Default: one whose clocks never change."),
+]
 
 _named_before_command: Path | None = None
 
@@ -65,3 +73,24 @@ def period(start: str | None, end: str | None, zone: ZoneInfo) -> tuple[Instant,
     if first >= last:
         raise InputError("--from must be before --to.")
     return first, last
+
+
+def conditions(where: list[str] | None) -> list[tuple[str, str]]:
+    pairs = []
+    for condition in where or ():
+        column, equals, value = condition.partition("=")
+        if not equals:
+            raise InputError(f"--where takes COLUMN=VALUE, not {condition!r}.")
+        pairs.append((column.strip(), value.strip()))
+    return pairs
+
+
+def named_zone(name: str | None) -> ZoneInfo:
+    from pydantic import TypeAdapter, ValidationError
+
+    from estimators.documents import Zone, explain
+
+    try:
+        return TypeAdapter(Zone).validate_python(name or "UTC")
+    except ValidationError as error:
+        raise InputError(f"--timezone: {explain(error)}") from None

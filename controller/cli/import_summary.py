@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from controller.cli.output import print_json, print_table, say
-from controller.files.sifting import list_lines
+from controller.files.sifting import lines_by_cause
 from controller.importing import ImportSummary
 from controller.site import Site
 from estimators.local_time import date_and_time, iso
@@ -51,9 +51,4 @@ def _print_text(summary: ImportSummary, what: str, site: Site) -> None:
         rows = [(g.roadway.label, date_and_time(g.start, zone), f"{(g.end - g.start) / HOUR:g}") for g in longest]
         print_table("Longest gaps", ("Roadway", "From", "Hours"), rows, text_columns=2)
     if summary.rejected:
-        lines: dict[str, list[int]] = {}
-        for row in summary.rejected:
-            lines.setdefault(row.cause, []).append(row.line)
-        say()
-        for cause, numbers in lines.items():
-            say(f"Set aside {list_lines(numbers)}: {cause}.")
+        say("\n".join(["", *lines_by_cause(summary.rejected)]))

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, TypeVar
 
 from rich import box
@@ -37,6 +38,14 @@ def say(text: str = "") -> None:
 
 def warn(text: str) -> None:
     err.print(text, style="yellow", soft_wrap=True)
+
+
+def warn_set_aside(path: Path, rejected: Sequence[tuple[int, str, str]]) -> None:
+    """For a command that only reads a file, and so has no summary to put this in."""
+    from controller.files.sifting import lines_by_cause
+
+    for remark in lines_by_cause(rejected):
+        warn(f"{path}: {remark}")
 
 
 def counting(items: Iterable[Item], what: str, total: int) -> Iterator[Item]:

@@ -92,3 +92,10 @@ class Sieve:
 def list_lines(lines: Sequence[int], most: int = 8) -> str:
     more = f" and {len(lines) - most:,} more" if len(lines) > most else ""
     return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:most]))}{more}"
+
+
+def lines_by_cause(rejected: Sequence[tuple[int, str, str]]) -> list[str]:
+    lines: dict[str, list[int]] = {}
+    for line, cause, _ in rejected:
+        lines.setdefault(cause, []).append(line)
+    return [f"Set aside {list_lines(numbers)}: {cause}." for cause, numbers in lines.items()]

@@ -62,6 +62,21 @@ def _add_version(journal: Journal, flight: Flight, known_from: Instant, *values:
     )
 
 
+def as_versions(flights: Sequence[Flight]) -> Flights:
+    """A file's flights without a journal, known when `store` would take a file's past to be known."""
+    rows = []
+    for f in sorted(flights, key=lambda flight: flight.scheduled):
+        arriving, news = f.direction is Direction.ARRIVAL, f.estimated or f.cancelled
+        rows.append(
+            (f.scheduled, f.scheduled, arriving, f.seats, 0, f.scheduled - WEEK, f.scheduled if news else LATEST)
+        )
+        if news:
+            rows.append(
+                (f.scheduled, f.estimated or f.scheduled, arriving, f.seats, bool(f.cancelled), f.scheduled, LATEST)
+            )
+    return Flights.from_rows(rows)
+
+
 def versions_around(journal: Journal, start: Instant, end: Instant) -> Flights:
     rows = journal.sql.execute(
         """SELECT scheduled, coalesce(estimated, scheduled), direction = 'arrival', seats, cancelled,

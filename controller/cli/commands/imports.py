@@ -13,6 +13,8 @@ from controller.cli.common import (
     JsonOption,
     SiteOption,
     ToOption,
+    WhereOption,
+    conditions,
     config_path,
     open_site,
     period,
@@ -32,10 +34,6 @@ def _every_row(help_: str) -> Any:
 
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A CSV or Excel file.")]
-Where = Annotated[
-    list[str] | None,
-    typer.Option(metavar="COLUMN=VALUE", help="Use only the rows with this value. Repeatable."),
-]
 AsIs = Annotated[bool, typer.Option("--as-is", help="Store it even if its units look unlike the stored history's.")]
 TWICE = "Give it twice for a date and a time column."
 
@@ -47,7 +45,7 @@ def readings(
     flow: Annotated[list[str] | None, _column("Vehicles counted. Repeat it for each lane or class.")] = None,
     speed: Annotated[list[str] | None, _column("Their speed: one, or one for each --flow.")] = None,
     roadway: Annotated[Roadway | None, _every_row("The roadway of every row.")] = None,
-    where: Where = None,
+    where: WhereOption = None,
     lane: Annotated[str | None, _column("The lane, in a file with a row per lane.")] = None,
     stamp: Annotated[
         Stamp, typer.Option(case_sensitive=False, help="Which end of its interval a time marks.")
@@ -82,7 +80,7 @@ def readings(
 
     here = open_site(config, site)
     columns = ReadingColumns(
-        time_ or ("time",), flow or ("flow",), speed or ("speed",), roadway, lane, _conditions(where),
+        time_ or ("time",), flow or ("flow",), speed or ("speed",), roadway, lane, conditions(where),
         stamp, speed_unit, flow_per_hour, date_order, interval_minutes,
     )  # fmt: skip
     with working(f"Reading {file}") as announce:
@@ -102,7 +100,7 @@ def signs(
     end: Annotated[list[str] | None, _column(f"When it went dark. {TWICE}")] = None,
     message_column: Annotated[str, _column("What it said.", "--message")] = "message",
     message: Annotated[Message | None, _every_row("The message of every row.")] = None,
-    where: Where = None,
+    where: WhereOption = None,
     date_order: DateOrderOption = None,
     site: SiteOption = None,
     config: ConfigOption = None,
@@ -117,7 +115,7 @@ def signs(
     from controller.importing import import_signs
 
     here = open_site(config, site)
-    columns = SignColumns(start or ("start",), end or ("end",), message_column, message, _conditions(where), date_order)
+    columns = SignColumns(start or ("start",), end or ("end",), message_column, message, conditions(where), date_order)
     parsed = read_signs(file, columns, here.zone)
     with here.open_journal() as journal:
         report(import_signs(journal, parsed, file.name, int(time.time())), "sign periods", here, as_json)
@@ -133,7 +131,7 @@ def flights(
     seats: Annotated[str | None, _column("Its seats.")] = None,
     estimated: Annotated[list[str] | None, _column(f"Its estimated or actual time. {TWICE}")] = None,
     cancelled: Annotated[str | None, _column("Whether it is cancelled.")] = None,
-    where: Where = None,
+    where: WhereOption = None,
     date_order: DateOrderOption = None,
     site: SiteOption = None,
     config: ConfigOption = None,
@@ -152,7 +150,7 @@ def flights(
     here = open_site(config, site)
     columns = FlightColumns(
         flight or ("flight",), scheduled or ("scheduled",), direction_column, direction,
-        seats, estimated or (), cancelled, _conditions(where), date_order,
+        seats, estimated or (), cancelled, conditions(where), date_order,
     )  # fmt: skip
     with working(f"Reading {file}") as announce:
         parsed = read_flights(file, columns, here.zone)
@@ -195,16 +193,6 @@ def influx(
     with here.open_journal() as journal:
         summary = import_readings(journal, Parsed(rows, len(rows)), "InfluxDB", int(time.time()))
     report(summary, "readings", here, as_json)
-
-
-def _conditions(where: list[str] | None) -> list[tuple[str, str]]:
-    conditions = []
-    for condition in where or ():
-        column, equals, value = condition.partition("=")
-        if not equals:
-            raise InputError(f"--where takes COLUMN=VALUE, not {condition!r}.")
-        conditions.append((column.strip(), value.strip()))
-    return conditions
 
 
 def register(app: typer.Typer) -> None:

@@ -1,0 +1,57 @@
+"""Any series of counts at a regular step."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from controller.files.sifting import Parsed, Sieve
+from controller.files.table import read_table
+from controller.files.times import read_times, settle_date_order, tell_repeated_hour_apart
+from estimators.demand.series import Series
+from estimators.errors import InputError
+from estimators.vocabulary import DAY, HOUR, MINUTE, DateOrder
+
+MAX_STEPS = 5_000_000
+
+
+def read_counts(
+    path: Path,
+    time_columns: Sequence[str],
+    count_column: str,
+    where: Sequence[tuple[str, str]],
+    date_order: DateOrder | None,
+    zone: ZoneInfo,
+) -> Parsed[Series]:
+    table = read_table(path, [*time_columns, count_column], "Name the columns with --time and --count.")
+    order = settle_date_order(table, time_columns[:1], date_order)
+    sieve = Sieve(table.where(where))
+    times = read_times(sieve.table, time_columns, order, zone)
+    sieve.check_times(times, "time")
+    instants, doubtful = tell_repeated_hour_apart(times, np.zeros(len(sieve.table), np.int64))
+    sieve.set_aside(doubtful, "the clocks went back, and the rows' order does not show which hour it is in")
+    counts = sieve.numbers(count_column, counts=True)
+    sieve.set_aside(counts < 0, "its count is negative")
+    sieve.require_most()
+
+    gaps, frequency = np.unique(np.diff(np.unique(instants[sieve.kept])), return_counts=True)
+    step = int(gaps[frequency.argmax()]) if len(gaps) else 0
+    if not MINUTE <= step <= 2 * HOUR or DAY % step:
+        raise InputError(f"{path} has a row every {step / MINUTE:g} minutes. It must be 1 to 120, and divide a day.")
+    phase = int(np.bincount(instants[sieve.kept] % step).argmax())
+    sieve.set_aside(instants % step != phase, f"its time is off the {step // MINUTE}-minute grid")
+    start = int(instants[sieve.kept].min())
+    place = (instants - start) // step
+    if place[sieve.kept].max() >= MAX_STEPS:
+        raise InputError(f"{path} spans more than the limit of {MAX_STEPS:,} steps.")
+    series = np.full((place[sieve.kept].max() + 1, 1), np.nan)
+    series[place[sieve.kept], 0] = counts[sieve.kept]
+    differs = sieve.kept & np.isfinite(counts) & (series[np.where(sieve.kept, place, 0), 0] != counts)
+    if differs.sum() > 0.2 * sieve.kept.sum():
+        line = sieve.table.lines[int(differs.argmax())]
+        raise InputError(
+            f"{path}, line {line}: like many others, its time has another count too. Pick one series with --where."
+        )
+    sieve.set_aside(differs, "a later line has a different count for the same time, and the later line wins")
+    return sieve.result([Series(start, step, zone, series)])

@@ -1,0 +1,130 @@
+"""Learns a forecaster from a series."""
+
+import numpy as np
+
+from estimators.arrays import Bools, Floats, Ints
+from estimators.demand.chain import SHIFTS, DemandChain
+from estimators.demand.fit_wander import fit_wander
+from estimators.demand.forecaster import MEMORY, UNSHIFTED, Forecaster, ScheduleEffect, seats_and_coverage
+from estimators.demand.series import Series
+from estimators.demand.wander import as_grid
+from estimators.demand.weekly import Calendar
+from estimators.errors import FitError
+from estimators.local_time import second_of_week
+from estimators.vocabulary import DAY, HOUR
+
+MIN_DAYS = 5
+MAX_DAYS = 730
+"""Callers need hand in no more: older days carry next to no weight."""
+CALIBRATION_ORIGINS = 250
+LEAST_GAIN = 0.04
+"""The share of unexplained variance that a schedule must remove. Less is luck, from trying several fits."""
+
+
+def fit_forecaster(series: Series, chain: DemandChain) -> tuple[Forecaster, Floats]:
+    """Also gives each row's baseline, made without that row's own day."""
+    days = np.isfinite(series.counts).sum(axis=0).min() * series.step / DAY
+    if days < MIN_DAYS:
+        raise FitError(f"A forecast needs {MIN_DAYS} days of counts to learn from, and there are {days:.1f}.")
+    calendar = Calendar(series)
+    slots = second_of_week(series.times, series.zone) // series.step
+    schedule, from_flights = _fit_schedule(series, chain, calendar, slots)
+    profiles = [calendar.profile(rest) for rest in (series.counts - from_flights).T]
+    usual, held_out = (np.column_stack(arrays) for arrays in zip(*profiles, strict=True))
+    baseline = np.maximum(held_out + from_flights, 0)
+    forecaster = Forecaster(
+        usual=as_grid(usual + (schedule.usual_vehicles if schedule else 0)),
+        schedule=schedule,
+        wander=fit_wander(series.counts - baseline, baseline, calendar, slots * series.step % DAY, series.step),
+    )
+    return forecaster.model_copy(update={"band_width": _band_width(forecaster, series, baseline)}), baseline
+
+
+def _fit_schedule(
+    series: Series, chain: DemandChain, calendar: Calendar, slots: Ints
+) -> tuple[ScheduleEffect | None, Floats]:
+    """The effect, and the vehicles that flights brought in each row."""
+    nothing = None, np.zeros_like(series.counts)
+    flights = series.flights.listed_at(series.end)
+    if not len(flights):
+        return nothing
+    at_curb = chain.seats_at_curb(flights, series.start, series.step, len(series), series.zone)[:, UNSHIFTED].sum(
+        axis=1
+    )
+    # Days without a schedule must not dilute what counts as usual.
+    day = np.arange(len(series)) * series.step // DAY
+    by_day = np.bincount(day, at_curb) / np.bincount(day)
+    full = (by_day > 0.5 * np.quantile(by_day[by_day > 0], 0.75))[day] if by_day.any() else by_day[day] > 0
+    usual_seats = calendar.weekday_means(np.where(full, at_curb, np.nan))
+    seats, covered = seats_and_coverage(chain, flights, series.start, series.step, series.zone, usual_seats[slots])
+    covered &= full
+    if (covered & np.isfinite(series.counts).all(axis=1)).sum() * series.step < MIN_DAYS * DAY:
+        return nothing
+    by_chain = chain.weights if series.counts.shape[1] == 2 else chain.weights.sum(axis=1, keepdims=True)
+    weights = np.column_stack(
+        [
+            _fit_weights(seats, counts, covered, series.step, slots, prior)
+            for counts, prior in zip(series.counts.T, by_chain.T, strict=True)
+        ]
+    )
+    vehicles = np.where(covered[:, None], seats @ weights, np.nan)
+    usual = np.column_stack([calendar.weekday_means(column) for column in vehicles.T])
+    effect = ScheduleEffect(
+        chain=chain,
+        weights=as_grid(weights),
+        usual_vehicles=as_grid(usual),
+        usual_seats=tuple(usual_seats.round(1).tolist()),
+    )
+    return effect, np.where(covered[:, None], vehicles, usual[slots])
+
+
+def _fit_weights(seats: Floats, counts: Floats, covered: Bools, step: int, slots: Ints, prior: Floats) -> Floats:
+    """Vehicles per seat at each shift: the chain's `prior`, corrected by a ridge regression that is checked on
+    days it has not seen.
+
+    Seats and vehicles share a daily shape whether or not one causes the other. So that shape is mostly
+    taken out when fitting, and wholly when checking: a schedule that explains nothing else gets no weight.
+    """
+    table = np.where(covered[:, None] & np.isfinite(counts)[:, None], np.column_stack([seats, counts]), np.nan)
+    known, time_of_day = np.isfinite(table[:, -1]), slots % (DAY // step)
+    shape = np.zeros((DAY // step, table.shape[1]))
+    np.add.at(shape, time_of_day[known], table[known])
+    shape /= np.maximum(np.bincount(time_of_day[known], minlength=len(shape)), 1)[:, None]
+    noise = np.sqrt(shape[:, -1] + 0.3 * shape[:, -1].mean() + 1)[time_of_day, None]
+    shape, lag = shape[time_of_day], max(1, HOUR // 2 // step)
+    fold = (np.arange(lag, len(table)) * step // DAY) % 5
+
+    def moments(rows: Floats) -> Floats:
+        rows = rows / noise
+        rows = np.nan_to_num(rows[lag:] - 0.6 * rows[:-lag])  # errors run together
+        return np.array([rows[fold == k].T @ rows[fold == k] for k in range(5)])
+
+    within, between = moments(table - shape), moments(np.where(known[:, None], shape - shape.mean(axis=0), np.nan))
+    size = np.trace(within.sum(axis=0)[:-1, :-1]) / seats.shape[1] + 1e-9
+    # Shifts far from the curb profiles are less likely.
+    ridge = size * np.diag(np.tile(1 + (SHIFTS / (0.75 * HOUR)) ** 2, 2))
+    best_error, best = (1 - LEAST_GAIN) * within[:, -1, -1].sum(), np.zeros(seats.shape[1])
+    for shape_share in (0, 0.03, 0.3):
+        folds = within + shape_share * between
+        training = np.concatenate([folds.sum(axis=0) - folds, folds.sum(axis=0, keepdims=True)])
+        gram, moment = training[:, :-1, :-1], training[:, :-1, -1]
+        centre = np.maximum(moment @ prior / (prior @ gram @ prior + 1e-9), 0)[:, None] * prior
+        for penalty in (0.01, 0.1, 1, 10):
+            *tried, weights = np.linalg.solve(gram + penalty * ridge, (moment + penalty * centre @ ridge)[..., None])[
+                ..., 0
+            ]
+            misses = np.column_stack([tried, -np.ones(5)])
+            if (error := np.einsum("ki,kij,kj", misses, within, misses)) < best_error:
+                best_error, best = error, weights
+    return best
+
+
+def _band_width(forecaster: Forecaster, series: Series, baseline: Floats) -> float:
+    memory, ahead = max(MEMORY // series.step, 4), max(2 * HOUR // series.step, 1)
+    origins = np.arange(max(memory, len(series) - 120 * DAY // series.step), len(series) - ahead)
+    errors = []
+    for origin in np.random.default_rng(len(series)).permutation(origins)[:CALIBRATION_ORIGINS].tolist():
+        forecast = forecaster.correct(baseline[origin - memory : origin + ahead], series.rows(origin - memory, origin))
+        errors.append(np.abs(series.counts[origin : origin + ahead] - forecast.mean) / forecast.deviation)
+    known = np.ravel(errors)[np.isfinite(np.ravel(errors))]
+    return float(np.clip(np.quantile(known, 0.9), 1, 3)) if len(known) > 100 else forecaster.band_width

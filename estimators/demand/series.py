@@ -1,0 +1,36 @@
+"""Counts at a regular step: a site's two roadways, or any series that is backtested."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from estimators.arrays import Floats, Ints
+from estimators.flights import NO_FLIGHTS, Flights
+from estimators.vocabulary import Instant
+
+
+@dataclass(frozen=True)
+class Series:
+    start: Instant
+    step: int
+    zone: ZoneInfo
+    counts: Floats
+    """A row per step and a column per series; NaN where unknown."""
+    flights: Flights = NO_FLIGHTS
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    @property
+    def end(self) -> Instant:
+        return self.start + len(self) * self.step
+
+    @property
+    def times(self) -> Ints:
+        return np.arange(self.start, self.end, self.step)
+
+    def rows(self, first: int, last: int) -> Self:
+        first = max(first, 0)
+        return replace(self, start=self.start + first * self.step, counts=self.counts[first:last])
