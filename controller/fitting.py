@@ -4,12 +4,14 @@ from collections.abc import Callable
 
 from controller.site import Site
 from estimators.congestion import fit_curves
+from estimators.demand.fit import MAX_DAYS, MIN_DAYS
 from estimators.detectors import sound_history
+from estimators.fit_dynamics import QUICK, THOROUGH, fit_dynamics
 from estimators.history import History
 from estimators.response.fit import fit_response
 from estimators.response.posterior import prior_response
 from estimators.site_model import SiteModel
-from estimators.vocabulary import Instant
+from estimators.vocabulary import DAY, Instant
 
 
 def fit_site(
@@ -17,7 +19,8 @@ def fit_site(
 ) -> SiteModel:
     """`announce` is told what is being fitted. Raises FitError rather than return a doubtful model.
 
-    Without `sample`, the driver response stays at its prior, which saves importing and compiling PyMC.
+    Without `sample`, the driver response stays at its prior, which saves importing and compiling PyMC, and
+    the queues are fitted roughly.
     """
     announce("Speed-flow curves")
     model = SiteModel(
@@ -30,4 +33,12 @@ def fit_site(
     )
     if sample:
         model = model.model_copy(update={"response": fit_response(history, site.each_curve(model), announce)})
+    if curves := site.curves(model):
+        sound = sound_history(history.between(history.end - MAX_DAYS * DAY, history.end), curves)
+        if sound.days_recorded >= MIN_DAYS:
+            rates, rounds = model.response.rate_draws.mean(axis=0), THOROUGH if sample else QUICK
+            dynamics = fit_dynamics(sound, curves, rates, site.demand_chain(), announce, rounds)
+            model = model.model_copy(update={"dynamics": dynamics})
+    announce("Trying the model out")
+    site.rules(model)
     return model

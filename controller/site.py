@@ -1,7 +1,10 @@
 """One fork: its settings, where its data is kept, and the rules that follow from both."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 from controller.config import Config, RoadwaySettings, SiteSettings
@@ -11,8 +14,12 @@ from controller.journal.database import Journal
 from estimators.congestion import Basis, Curves, SpeedFlowCurve
 from estimators.documents import did_you_mean
 from estimators.errors import InputError
-from estimators.site_model import SiteModel
 from estimators.vocabulary import MINUTE
+
+# A model brings in numba and scipy, which importing a file has no use for.
+if TYPE_CHECKING:
+    from estimators.demand.chain import DemandChain
+    from estimators.site_model import SiteModel
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,8 @@ class Site:
         return Journal(self.journal_path, self.zone, self.settings.speed_unit)
 
     def load_model(self) -> SiteModel | None:
+        from estimators.site_model import SiteModel
+
         if not self.model_path.exists():
             return None
         model = SiteModel.load(self.model_path)
@@ -65,7 +74,22 @@ class Site:
         return (departures, arrivals) if departures and arrivals else None
 
     def rules(self, model: SiteModel | None) -> Rules:
-        return Rules(self.zone, self.curves(model), ReactiveRule(), self.settings.min_lit_minutes * MINUTE)
+        curves, min_lit_seconds = self.curves(model), self.settings.min_lit_minutes * MINUTE
+        if not (model and model.dynamics and curves):
+            return Rules(self.zone, curves, ReactiveRule(), min_lit_seconds)
+        from controller.core.planner import Planner
+
+        planner = Planner(
+            model.dynamics, curves, model.response, self.settings.diversion_penalty_minutes, min_lit_seconds
+        )
+        planner.warm_up(self.zone, self.settings.speed_unit)
+        return Rules(self.zone, curves, planner, min_lit_seconds)
+
+    def demand_chain(self) -> DemandChain:
+        """The site's own trip rates and curb profiles where it has them, else the built-in ones."""
+        from estimators.demand.chain import load_chain
+
+        return load_chain(self.trip_rates_path, self.curb_profiles_path)
 
 
 def all_sites(config: Config) -> list[Site]:

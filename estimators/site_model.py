@@ -3,9 +3,18 @@
 from typing import Literal
 
 from estimators.congestion import SpeedFlowCurve
-from estimators.documents import Saved
+from estimators.demand.forecaster import Forecaster
+from estimators.documents import Frozen, Saved
+from estimators.queue.model import QueueModel
 from estimators.response.posterior import Response
 from estimators.vocabulary import Instant, SpeedUnit
+
+
+class Dynamics(Frozen):
+    """What the planner looks ahead with."""
+
+    forecaster: Forecaster
+    queues: tuple[QueueModel, QueueModel]
 
 
 class SiteModel(Saved):
@@ -17,3 +26,5 @@ class SiteModel(Saved):
     curves: tuple[SpeedFlowCurve | None, SpeedFlowCurve | None]
     """As learned; None for a roadway with too few readings."""
     response: Response
+    dynamics: Dynamics | None = None
+    """None until both roadways have some days of history. The reactive rule runs meanwhile."""

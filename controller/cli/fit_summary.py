@@ -6,6 +6,7 @@ from controller.cli.output import print_table, say
 from controller.cli.response_summary import print_response, response_document
 from controller.site import Site
 from estimators.congestion import MIN_READINGS, Basis, SpeedFlowCurve
+from estimators.demand.fit import MIN_DAYS
 from estimators.local_time import date_and_time, iso
 from estimators.site_model import SiteModel
 from estimators.vocabulary import ROADWAYS, Roadway
@@ -24,6 +25,11 @@ def fit_document(site: Site, model: SiteModel) -> dict[str, Any]:
             for roadway, curve in zip(ROADWAYS, site.each_curve(model), strict=True)
         },
         "response": response_document(model.response),
+        "policy": "planner" if model.dynamics else "reactive",
+        "queues": {
+            roadway: queue.constants | {"jams_seen": queue.jams_seen}
+            for roadway, queue in zip(ROADWAYS, model.dynamics.queues if model.dynamics else (), strict=False)
+        },
     }
 
 
@@ -43,6 +49,31 @@ def print_fit(site: Site, model: SiteModel) -> None:
     for note in filter(None, (_note(roadway, curve) for roadway, curve in curves.items())):
         say(note)
     print_response(model.response)
+    _print_dynamics(model)
+
+
+def _print_dynamics(model: SiteModel) -> None:
+    if model.dynamics is None:
+        say(f"\nA forecast needs {MIN_DAYS} days of both roadways. Until then the sign only reacts to jams.")
+        return
+    print_table(
+        "Queues (vehicles)",
+        ("", "Jams seen", "Served before a jam", "Served in a jam", "Room to the detector"),
+        [
+            (
+                roadway.label,
+                f"{queue.jams_seen:,}",
+                f"{p.capacity:,.0f}",
+                f"{p.capacity * (1 - p.drop):,.0f}",
+                f"{p.storage:,.0f}",
+            )
+            for roadway, queue in zip(ROADWAYS, model.dynamics.queues, strict=True)
+            for p in [queue.physics]
+        ],
+    )
+    schedule = model.dynamics.forecaster.schedule
+    flights = "the flight schedule, " if schedule and any(map(any, schedule.weights)) else ""
+    say(f"\nThe forecast uses {flights}the time of week and the recent error.")
 
 
 def _note(roadway: Roadway, curve: SpeedFlowCurve | None) -> str | None:

@@ -1,0 +1,109 @@
+"""One roadway as a queue. Fitting, tracking, planning and the what-if all move it with `advance`.
+
+Vehicles wait for the curb. Once drivers have queued they double-park, and the curb serves fewer: that is why
+diverting early beats diverting late. The detector stands `storage` vehicles back. Speed there falls as the
+queue nears it, and once the queue covers it, flow shows only what gets through.
+"""
+
+from functools import cache
+from typing import NamedTuple, Self
+
+import numba
+import numpy as np
+from pydantic import PositiveFloat, model_validator
+
+from estimators.arrays import Floats
+from estimators.documents import Frozen
+
+SUBSTEPS = 5
+LOSS_PERSISTS = 0.72
+"""The chance that lost capacity is still lost 15 minutes later: an incident lasts about an hour."""
+
+kernel = numba.njit(cache=True, fastmath={"contract", "reassoc", "arcp"}, nogil=True, error_model="numpy")
+
+
+class Physics(NamedTuple):
+    """Flows are in vehicles per 15 minutes, queues in vehicles, and speeds in shares of free speed."""
+
+    capacity: float
+    """What the curb serves before a queue forms."""
+    drop: float
+    """The share of that which is lost to a long queue."""
+    drop_queue: float
+    """The queue at which all of the drop has set in."""
+    service_noise: float
+    """The standard deviation of the number served, over its square root."""
+    storage: float
+    slowing_queue: float
+    """The queue at which speed is halfway down to a crawl."""
+    steepness: float
+    crawl: float
+    """At a flow of `capacity`."""
+    crawl_power: float
+    """How crawling speed grows with flow."""
+    free_scatter: float
+    jam_scatter: float
+    count_error: float
+    loss_chance: float
+    """That an incident starts in an interval."""
+    loss_mean: float
+    """The share of capacity that one takes."""
+
+
+class QueueModel(Frozen):
+    constants: dict[str, PositiveFloat]
+    """The fields of Physics, by name."""
+    jams_seen: int
+
+    @model_validator(mode="after")
+    def _has_every_constant(self) -> Self:
+        if set(self.constants) != set(Physics._fields):
+            raise ValueError("the queue's constants are incomplete")
+        return self
+
+    @property
+    def physics(self) -> Physics:
+        return Physics(**self.constants)
+
+
+@cache
+def shocks() -> Floats:
+    """Rows of standard normal draws, the same every time, so that equal inputs give equal decisions.
+
+    A row holds the unevenness of arrivals within an interval (summing to zero), then that of service.
+    """
+    draws = np.random.default_rng(0).standard_normal((2048, 2, SUBSTEPS))
+    draws[:, 0] -= draws[:, 0].mean(axis=1, keepdims=True)
+    return np.stack([draws, -draws], axis=1).reshape(-1, 2 * SUBSTEPS)
+
+
+@kernel
+def advance(p: Physics, queue: float, arrivals: float, loss: float, shock: Floats) -> tuple[float, float, float]:
+    """One interval: the queue at its end, the queue as the detector's median speed feels it, and its mean."""
+    inflow, full_service = arrivals / SUBSTEPS, p.capacity * (1 - loss) / SUBSTEPS
+    inflow_noise, service_noise = np.sqrt(inflow), p.service_noise * np.sqrt(min(inflow + queue, full_service))
+    total, least, most = 0.0, 1e9, 0.0
+    for k in range(SUBSTEPS):
+        service = full_service * (1 - p.drop * min(1.0, queue / p.drop_queue))
+        after = max(0.0, queue + inflow - service + inflow_noise * shock[k] + service_noise * shock[SUBSTEPS + k])
+        midway, queue = (queue + after) / 2, after
+        total, least, most = total + midway, min(least, midway), max(most, midway)
+    # A trimmed mean stands in for the median.
+    return queue, (total - least - most) / (SUBSTEPS - 2), total / SUBSTEPS
+
+
+@kernel
+def observe(p: Physics, before: float, after: float, felt: float, arrivals: float) -> tuple[float, float, float]:
+    """What the detector reports: flow, share of free speed, and the relative scatter of that speed."""
+    flow = max(0.0, arrivals + max(0.0, before - p.storage) - max(0.0, after - p.storage))
+    if felt <= 0:
+        return flow, 1.0, p.free_scatter
+    free = 1 / (1 + (felt / p.slowing_queue) ** p.steepness)
+    crawl = min(0.9, p.crawl * ((flow + 1) / p.capacity) ** p.crawl_power)
+    return flow, crawl + (1 - crawl) * free, p.free_scatter + p.jam_scatter * (1 - free)
+
+
+def jam_queue(p: Physics, critical_share: float) -> float:
+    """The felt queue at which speed falls to this share of free speed."""
+    free = float(np.clip((critical_share - p.crawl) / (1 - p.crawl), 0.05, 0.95))
+    return float(p.slowing_queue * (1 / free - 1) ** (1 / p.steepness))

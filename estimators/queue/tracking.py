@@ -1,0 +1,185 @@
+"""A particle filter for what the detector cannot see: the queue, the demand behind it, and lost capacity."""
+
+from functools import cache
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from estimators.arrays import Floats, Ints
+from estimators.queue.model import LOSS_PERSISTS, Physics, advance, kernel, observe, shocks
+
+QUEUE, LOSS, LEVEL, DEMAND = range(4)
+"""A particle's fields."""
+SURPRISE_CHANCE = 0.002
+"""That the queue is suddenly not what the model makes it. It lets the filter find any jam that it is shown."""
+
+
+class Evidence(NamedTuple):
+    """For one roadway, by interval."""
+
+    flow: Floats
+    """NaN where the reading is missing or faulty."""
+    speed_share: Floats
+    """Of the free branch's speed at that flow."""
+    expected: Floats
+    """Demand before its recent error is known."""
+    scale: Floats
+    """Vehicles per unit of demand level."""
+    noise: Floats
+    """The variance of demand at a known level."""
+    kept: Floats
+    """The share of its own demand that the sign left it."""
+    gained: Floats
+    """Vehicles that the sign sent over from the other roadway."""
+    clear: Floats
+    """1 where there is plainly no queue, so that flow is arrivals and no particles are needed."""
+    level_keep: float
+    level_variance: float
+
+
+class Track(NamedTuple):
+    log_likelihood: float
+    queue: Floats
+    """Equally likely values at the end, in rising order."""
+    loss: Floats
+    demand: Floats
+    """By interval and particle, each column being one whole history."""
+    losses: Floats
+
+
+@cache
+def _chances() -> Floats:
+    """Evenly spread uniform draws, with a normal one in the last column."""
+    rng = np.random.default_rng(1)
+    blocks = [np.column_stack([(rng.permutation(64) + rng.random(64)) / 64 for _ in range(5)]) for _ in range(67)]
+    table = np.concatenate(blocks)
+    table[:, -1] = list(map(NormalDist().inv_cdf, table[:, -1]))
+    return table
+
+
+def track(physics: Physics, evidence: Evidence, particles: int, seed: int = 0) -> Track:
+    paths = np.empty((2, len(evidence.flow), particles))
+    log_likelihood, last = _filter(physics, evidence, paths, seed, shocks(), _chances())
+    return Track(log_likelihood, last[:, QUEUE], last[:, LOSS], paths[0], paths[1])
+
+
+@kernel
+def _student(error: float, scale: float) -> float:
+    """The density of Student's t with 5 degrees of freedom, whose tails forgive what the model leaves out."""
+    base = 1 + (error / scale) ** 2 / 5
+    return 0.3796 / (scale * base * base * base)
+
+
+@kernel
+def _normal(error: float, scale: float) -> float:
+    return float(0.3989 / scale * np.exp(-0.5 * (error / scale) ** 2))
+
+
+@kernel
+def _upset(p: Physics, queue: float, loss: float, flow: float, slow: bool, u: Floats) -> tuple[float, float, float]:
+    """The queue and lost capacity after incidents and surprises, and the draw's weight.
+
+    On a slow road they are drawn more often than they happen, and the weight undoes that.
+    """
+    surprise, incident = (0.06, max(0.12, p.loss_chance)) if slow else (0.0, p.loss_chance)
+    if u[0] < surprise:
+        return p.storage * (0.3 + 2 * u[1]), max(0.0, 1 - flow / p.capacity) * u[2] ** 0.3, SURPRISE_CHANCE / surprise
+    if u[0] < surprise + incident:
+        return queue, min(0.95, -p.loss_mean * np.log(u[1])), p.loss_chance / incident
+    weight = (1 - p.loss_chance) / (1 - surprise - incident)
+    return queue, loss if u[1] < LOSS_PERSISTS else 0.0, weight
+
+
+@kernel
+def _draw_demand(centre: float, spread: float, suggested: float, miscount: float, u: Floats) -> tuple[float, float]:
+    """A demand and its weight. Half of the draws try what the flow suggests, if it suggests anything."""
+    guided = not np.isnan(suggested)
+    demand = suggested + miscount * u[4] if guided and u[3] < 0.5 else centre + spread * u[4]
+    expected = _normal(demand - centre, spread)
+    tried = (expected + _normal(demand - suggested, miscount)) / 2 if guided else expected
+    return max(0.0, demand), (0.97 * expected + 0.03 * _student(demand - centre, 3 * spread)) / tried
+
+
+@kernel
+def _move(
+    p: Physics, e: Evidence, t: int, particle: Floats, spread: float, gain: float, u: Floats, shock: Floats
+) -> float:
+    """Takes one particle through interval t, and gives its weight."""
+    flow = e.flow[t]
+    miscount = p.count_error * flow + 1.5
+    queue, loss, weight = _upset(p, particle[QUEUE], particle[LOSS], flow, e.speed_share[t] < 0.85, u)
+    centre, hidden = e.expected[t] + e.scale[t] * particle[LEVEL], max(0.0, queue - p.storage)
+    suggested = (flow - hidden - e.gained[t]) / e.kept[t] if hidden < 2 * spread else np.nan
+    demand, demand_weight = _draw_demand(centre, spread, suggested, miscount, u)
+    arrivals = demand * e.kept[t] + e.gained[t]
+    after, felt, _ = advance(p, queue, arrivals, loss, shock)
+    particle[QUEUE], particle[LOSS], particle[DEMAND] = after, loss, demand
+    particle[LEVEL] = e.level_keep * (particle[LEVEL] + gain * (demand - centre))
+    if not np.isnan(flow):
+        model_flow, share, scatter = observe(p, queue, after, felt, arrivals)
+        weight *= _student(flow - model_flow, miscount)
+        if not np.isnan(e.speed_share[t]):
+            weight *= _student(np.log(e.speed_share[t] / share), scatter)
+    return weight * demand_weight + 1e-300
+
+
+@kernel
+def _resample(particles: Floats, weights: Floats, total: float, parents: Ints) -> Floats:
+    """Systematic, in order of queue length, which keeps the likelihood nearly smooth in the constants."""
+    n, children = len(weights), np.empty(particles.shape)
+    ranked, j, reached = np.argsort(particles[:, QUEUE]), -1, 0.0
+    for i in range(n):
+        while reached < (i + 0.5) * total / n and j < n - 1:
+            j += 1
+            reached += weights[ranked[j]]
+        parents[i] = ranked[j]
+        for field in range(particles.shape[1]):
+            children[i, field] = particles[ranked[j], field]
+    return children
+
+
+@kernel
+def _filter(
+    p: Physics, e: Evidence, paths: Floats, seed: int, shock_table: Floats, chances: Floats
+) -> tuple[float, Floats]:
+    """The log-likelihood and the last particles. Fills `paths` with demand and loss, by interval and particle."""
+    _, steps, n = paths.shape
+    particles, weights, parents = np.zeros((n, 4)), np.zeros(n), np.zeros((steps, n), np.int64)
+    log_likelihood, variance = 0.0, e.level_variance
+    for t in range(steps):
+        # The level is Gaussian given a particle's demands, so each particle carries only its mean.
+        spread = np.sqrt(e.scale[t] ** 2 * variance + e.noise[t])
+        gain = e.scale[t] * variance / spread**2
+        variance = e.level_keep**2 * variance * (1 - gain * e.scale[t]) + (1 - e.level_keep**2) * e.level_variance
+        if e.clear[t]:
+            demand, level = max(0.0, e.flow[t] - e.gained[t]) / e.kept[t], particles[n // 2, LEVEL]
+            level = e.level_keep * (level + gain * (demand - e.expected[t] - e.scale[t] * level))
+            for i in range(n):
+                particles[i, QUEUE], particles[i, LOSS], particles[i, LEVEL], particles[i, DEMAND] = 0, 0, level, demand
+        else:
+            total, first = 0.0, (t * 7 + seed * 13) * 64
+            for i in range(n):
+                u, shock = chances[(first + i) % len(chances)], shock_table[(first + i) % len(shock_table)]
+                weights[i] = _move(p, e, t, particles[i], spread, gain, u, shock)
+                total += weights[i]
+            log_likelihood += np.log(total / n + 1e-12)
+            particles = _resample(particles, weights, total, parents[t])
+        for i in range(n):
+            paths[0, t, i], paths[1, t, i] = particles[i, DEMAND], particles[i, LOSS]
+    _trace_back(paths, parents, e.clear)
+    return log_likelihood, particles
+
+
+@kernel
+def _trace_back(paths: Floats, parents: Ints, clear: Floats) -> None:
+    """Rearranges each interval so that a column follows one particle's own ancestors."""
+    _, steps, n = paths.shape
+    lineage, row = np.arange(n), np.empty((2, n))
+    for t in range(steps - 1, -1, -1):
+        for i in range(n):
+            row[0, i], row[1, i] = paths[0, t, lineage[i]], paths[1, t, lineage[i]]
+            # Nothing is hidden in a clear interval, so earlier jams get all their particles back.
+            lineage[i] = i if clear[t] else parents[t, lineage[i]]
+        for i in range(n):
+            paths[0, t, i], paths[1, t, i] = row[0, i], row[1, i]
