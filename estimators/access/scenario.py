@@ -1,0 +1,55 @@
+"""A change to an airport: new values, modes or services laid over its file, and changes to the parties' columns."""
+
+from typing import Any, Literal
+
+from pydantic import Field, ValidationError, model_validator
+
+from estimators.access.airport import Airport
+from estimators.choice.specification import Formula
+from estimators.documents import Document, explain
+from estimators.errors import InputError
+
+Overlay = dict[str, Any]
+_SETTLED = ("shares", "choice_model", "parties")
+
+
+class Scenario(Document):
+    format: Literal[1] = 1
+    name: str = ""
+    change: dict[str, Formula] = Field(default_factory=dict)
+    """New values for columns of the parties, each in terms of the old ones."""
+    change_for: Literal["everyone", "passengers", "employees"] = "everyone"
+    flights: Overlay = Field(default_factory=dict)
+    values: Overlay = Field(default_factory=dict)
+    zones: Overlay = Field(default_factory=dict)
+    passengers: Overlay = Field(default_factory=dict)
+    employees: Overlay = Field(default_factory=dict)
+    services: Overlay = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _leaves_the_calibration_alone(self) -> "Scenario":
+        for market, overlay in (("passengers", self.passengers), ("employees", self.employees)):
+            if settled := [key for key in overlay if key.strip().lower() in _SETTLED]:
+                raise ValueError(f"{market}.{settled[0]} describes today, so it belongs in the airport's file")
+        return self
+
+    def changes(self, market: str) -> dict[str, str]:
+        return self.change if self.change_for in ("everyone", market) else {}
+
+    def applied_to(self, airport: Airport) -> Airport:
+        overlay = {
+            key: table for key, table in self if key in Airport.model_fields and isinstance(table, dict) and table
+        }
+        try:
+            return Airport.model_validate(_merged(airport.model_dump(), overlay))
+        except ValidationError as error:
+            raise InputError(explain(error)) from None
+
+
+def _merged(base: Any, overlay: Any) -> Any:
+    """Tables are merged key by key, and anything else is replaced."""
+    if not (isinstance(base, dict) and isinstance(overlay, dict)):
+        return overlay
+    spellings = {key.casefold(): key for key in base}
+    renamed = {key if key in base else spellings.get(key.casefold(), key): value for key, value in overlay.items()}
+    return base | {key: _merged(base.get(key), value) for key, value in renamed.items()}

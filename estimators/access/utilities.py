@@ -1,0 +1,87 @@
+"""A market's modes as a choice model: from the airport's own slopes, or around a model that was fitted."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from estimators.access.airport import Market, Mode
+from estimators.access.parties import PEOPLE
+from estimators.choice import ChoiceModel
+from estimators.choice.expressions import parse
+from estimators.choice.specification import require_known
+from estimators.errors import InputError
+
+SLOPES = ("per_in_vehicle_minute", "per_out_of_vehicle_minute", "per_dollar")
+_SERVICE_KEYS = ("in_vehicle_minutes", "out_of_vehicle_minutes", "dollars", "transfers")
+_FOR_FITTING_ONLY = {"choice", "keep", "panel", "population_shares", "fixed", "start", "ratios"}
+
+
+def choice_model(market: Market, fitted: ChoiceModel | None, constants: Mapping[str, float]) -> ChoiceModel:
+    """`constants` are what calibration added to each mode's utility."""
+    specification, values = _around(fitted, market) if fitted else _from_slopes(market)
+    alternatives = specification["alternatives"]
+    for name, mode in market.modes.items():
+        alternatives[name]["utility"] |= mode.utility | {f"calibrated_{name}": "1"}
+        values[f"calibrated_{name}"] = constants.get(name, constants.get(mode.like or name, 0)) + mode.bonus
+        if mode.available:
+            alternatives[name]["available"] = mode.available
+    for name, nest in market.nests.items():
+        specification.setdefault("nests", {})[name] = {"members": nest.members}
+        values[f"mu_{name}"] = 1 / nest.logsum
+    return ChoiceModel.stated(specification | {"weight": PEOPLE}, values)
+
+
+def constants_added(before: ChoiceModel, after: ChoiceModel) -> dict[str, float]:
+    return {
+        name: sum(after.values[key] - before.values.get(key, 0) for key in one.utility if key in after.values)
+        for name, one in after.specification.alternatives.items()
+    }
+
+
+def _from_slopes(market: Market) -> tuple[dict[str, Any], dict[str, float]]:
+    values = {}
+    for name, segment in market.segments.items():
+        for slope in SLOPES:
+            if getattr(segment, slope) is None:
+                raise InputError(f"segments.{name}: {slope} is required, unless there is a choice_model.")
+            values[f"{slope}_{name}"] = getattr(segment, slope)
+    alternatives = {}
+    for name, mode in market.modes.items():
+        if mode.utility:
+            raise InputError(f"modes.{name}: utility is for the parameters of a choice_model, and none is named.")
+        terms = (_minutes_on_board(market, mode), mode.out_of_vehicle_minutes or "0", _cost(market, mode))
+        alternatives[name] = {"utility": dict(zip(SLOPES, terms, strict=True))}
+    segments = {name: f"segment == {name!r}" for name in market.segments}
+    return {"alternatives": alternatives, "segments": segments, "by_segment": SLOPES}, values
+
+
+def _minutes_on_board(market: Market, mode: Mode) -> str:
+    """With the pure penalty of any transfers. Each one past the second costs what the second did."""
+    minutes, (one, two) = mode.in_vehicle_minutes or "0", market.transfer_penalty_minutes
+    if mode.transfers is None:
+        return minutes
+    return f"({minutes}) + {one} * min({mode.transfers}, 1) + {two - one} * max(({mode.transfers}) - 1, 0)"
+
+
+def _cost(market: Market, mode: Mode) -> str:
+    return f"({mode.dollars}) * ({market.cost_weight})" if mode.dollars else "0"
+
+
+def _around(fitted: ChoiceModel, market: Market) -> tuple[dict[str, Any], dict[str, float]]:
+    if fitted.specification.long:
+        raise InputError("choice_model was fitted on a row per alternative, and the airport's parties have a row each.")
+    if market.cost_weight != "1" or any(market.transfer_penalty_minutes):
+        raise InputError("choice_model has its own utilities, so leave out cost_weight and transfer_penalty_minutes.")
+    if absent := [name for name in fitted.alternatives if name not in market.modes]:
+        raise InputError(f"choice_model has the alternative {absent[0]}, so add modes.{absent[0]} with its vehicles.")
+    specification = fitted.specification.model_dump(exclude=_FOR_FITTING_ONLY)
+    alternatives = specification["alternatives"]
+    parameters = [key for one in alternatives.values() for key in one["utility"]]
+    for name, mode in market.modes.items():
+        if stray := [key for key in _SERVICE_KEYS if getattr(mode, key)]:
+            raise InputError(f"modes.{name}: with a choice_model, give `utility` in its parameters, not {stray[0]}.")
+        require_known(f"modes.{name}.utility", mode.utility, parameters, "a parameter of choice_model", InputError)
+        if name not in alternatives:
+            require_known("modes", [name] * (not mode.utility), alternatives, "in choice_model", InputError)
+            alike = alternatives.get(mode.like, {"utility": {}})["utility"]
+            alternatives[name] = {"utility": {key: text for key, text in alike.items() if parse(text).is_one}}
+    return specification, dict(fitted.values)
