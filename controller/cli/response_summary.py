@@ -1,25 +1,14 @@
-"""The fitted response, as `curbwise fit` and `curbwise study` print it."""
+"""The fitted response, as `curbwise fit` prints it."""
 
 from typing import Any
 
-import numpy as np
-
 from controller.cli.output import print_table, say
-from estimators.estimate import Estimate
 from estimators.response.posterior import Convergence, Response
 from estimators.vocabulary import DIVERSIONS
 
 
 def response_document(response: Response) -> dict[str, Any]:
-    return {
-        message: fitted.model_dump(exclude={"rate_draws"})
-        | {
-            "basis": "prior" if fitted.is_prior else "fitted",
-            "note": fitted.caveat(message),
-            "rate_by_hour": [Estimate.of(draws).model_dump() for draws in np.transpose(fitted.rate_draws)],
-        }
-        for message, fitted in zip(DIVERSIONS, response.messages, strict=True)
-    }
+    return {message: fitted.document(message) for message, fitted in zip(DIVERSIONS, response.messages, strict=True)}
 
 
 def print_response(response: Response) -> None:

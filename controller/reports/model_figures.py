@@ -33,5 +33,6 @@ def response_by_hour(response: Response) -> Figure:
         draws = 100 * response.rate_draws[..., r]
         low, high = np.quantile(draws, (0.05, 0.95), axis=0)
         traces += band(hours, low, high, ROADWAY_COLOURS[r])
-        traces.append(line(message.label, hours, draws.mean(axis=0), ROADWAY_COLOURS[r], ("solid", "dash")[r]))
+        name = message.label + " (prior)" * response.messages[r].is_prior
+        traces.append(line(name, hours, draws.mean(axis=0), ROADWAY_COLOURS[r], ("solid", "dash")[r]))
     return figure(traces, "Hour of the day", "Drivers who obey (%)", xaxis={"dtick": 3}, yaxis={"rangemode": "tozero"})

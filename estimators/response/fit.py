@@ -1,18 +1,40 @@
 """Fits the response that the controller uses."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from estimators.congestion import SpeedFlowCurve
+from estimators.arrays import Floats
+from estimators.congestion import Curves, SpeedFlowCurve
 from estimators.detectors import sound_history
 from estimators.history import History
-from estimators.response.evidence import gather_evidence
-from estimators.response.posterior import MessageResponse, Response, prior_response
-from estimators.vocabulary import DAY, INTERVAL, WEEK
+from estimators.response.evidence import Evidence, gather_evidence
+from estimators.response.posterior import (
+    Convergence,
+    MessageResponse,
+    Response,
+    hours_of,
+    prior_message,
+    prior_response,
+)
+from estimators.vocabulary import DAY, INTERVAL, ROADWAYS, WEEK, Roadway
 
 MEMORY = 366 * DAY
-"""Drivers' habits change, so older sign history than this is left out."""
+"""Drivers' habits change, so sign history that is this much older than the latest is left out."""
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """One message's posterior, with any draws below zero still in it."""
+
+    evidence: Evidence
+    hourly_rates: Floats
+    convergence: Convergence
+
+    @property
+    def vehicles(self) -> Floats:
+        return self.hourly_rates @ self.evidence.mix * self.evidence.demand
 
 
 def fit_response(
@@ -22,29 +44,34 @@ def fit_response(
 ) -> Response:
     """A message with no usable history keeps its prior. Raises FitError if sampling does not converge."""
     departures, arrivals = curves
-    if not (departures and arrivals and history.lit.any()):
+    if not (departures and arrivals):
         return prior_response(history)
-    announce("Driver response: weighing the sign history")
-    history = sound_history(_latest_sign_history(history), (departures, arrivals))
-    prior = prior_response(history)
-    evidence = gather_evidence(history, (departures, arrivals)) if history.days_recorded else {}
-    if not evidence:
-        return prior
-
-    announce("Driver response: sampling")
-    from estimators.response.pooling import draw_hourly_rates  # PyMC takes seconds to import
-
-    messages = list(prior.messages)
-    for sending, found in evidence.items():
-        hourly, convergence = draw_hourly_rates(found, sending)
-        shown = messages[sending.column].hours_shown
-        messages[sending.column] = MessageResponse.of(
-            hourly, found.mix, found.demand, shown, found.hours_lit, convergence
-        )
-    return Response(messages=(messages[0], messages[1]))
+    announce("Driver response")
+    history = sound_history(history, (departures, arrivals))
+    return summarise(history, measure(history, (departures, arrivals)))
 
 
-def _latest_sign_history(history: History) -> History:
+def measure(history: History, curves: Curves) -> dict[Roadway, Measurement]:
+    """By sending roadway, for each message that has usable history. `history` has its detector faults removed."""
+    if not history.lit.any():
+        return {}
     last_lit = history.start + int(np.flatnonzero(history.lit.any(axis=1))[-1]) * INTERVAL
     end = min(history.end, last_lit + 8 * WEEK)
-    return history.between(end - MEMORY, end)
+    history = history.between(end - MEMORY, end)
+    if not (history.days_recorded and (evidence := gather_evidence(history, curves))):
+        return {}
+    from estimators.response.pooling import draw_hourly_rates  # PyMC takes seconds to import
+
+    return {sending: Measurement(found, *draw_hourly_rates(found, sending)) for sending, found in evidence.items()}
+
+
+def summarise(history: History, measurements: dict[Roadway, Measurement]) -> Response:
+    def message(sending: Roadway) -> MessageResponse:
+        if sending not in measurements:
+            return prior_message(history, sending)
+        found, shown = measurements[sending], hours_of(history.lit[:, sending.column])
+        mix, demand, usable = found.evidence.mix, found.evidence.demand, found.evidence.hours_lit
+        return MessageResponse.of(found.hourly_rates, mix, demand, shown, usable, found.convergence)
+
+    departures, arrivals = map(message, ROADWAYS)
+    return Response(messages=(departures, arrivals))

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from estimators.arrays import Floats
+from estimators.arrays import Bools, Floats
 from estimators.documents import Frozen
 from estimators.estimate import Estimate
 from estimators.history import History
@@ -60,6 +60,14 @@ class MessageResponse(Frozen):
     @property
     def is_prior(self) -> bool:
         return self.hours_lit == 0
+
+    def document(self, message: Message) -> dict[str, Any]:
+        """As the commands' JSON gives it."""
+        return self.model_dump(exclude={"rate_draws"}) | {
+            "basis": "prior" if self.is_prior else "fitted",
+            "note": self.caveat(message),
+            "rate_by_hour": [Estimate.of(draws).model_dump() for draws in np.transpose(self.rate_draws)],
+        }
 
     def caveat(self, message: Message) -> str | None:
         """What a reader must know before trusting these figures."""
@@ -141,6 +149,6 @@ def prior_response(history: History) -> Response:
     return Response(messages=(departures, arrivals))
 
 
-def hours_of(shares: Floats) -> float:
+def hours_of(shares: Floats | Bools) -> float:
     """The length of these shares of 15-minute intervals."""
     return round(float(shares.sum()) / 4, 2)
