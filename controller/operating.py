@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from controller.core.orders import Approval, Mode, Orders, Override
+from controller.core.state import LIFETIME, Advice, State
 from controller.journal.actions import Action
 from controller.service.runner import SiteRunner
 from estimators.errors import CurbwiseError, InputError
@@ -29,6 +30,10 @@ def revision(orders: Orders) -> str:
     return hashlib.sha256(repr(orders.overrides).encode()).hexdigest()[:12]
 
 
+def fresh_advice(state: State, now: Instant) -> Advice | None:
+    return state.advice if state.advice and abs(now - state.advice.time) < LIFETIME else None
+
+
 def scheduled(orders: Orders, now: Instant) -> list[Override]:
     return sorted((o for o in orders.overrides if o.start > now), key=lambda o: o.start)
 
@@ -49,7 +54,7 @@ class Desk:
             _refuse_in_shadow(orders)
             self._check_seen(orders, now, seen)
             if unless_congested:
-                self._check_room(message)
+                self._check_room(message, now)
             new = Override(message, now, now + seconds, self.operator, reason)
             detail = f"{message.label} until {self._clock(new.until)}"
             if old := orders.override_at(now):
@@ -161,9 +166,9 @@ class Desk:
             text = f"{running.operator} has just set {running.message.label} until {until}: “{running.reason}”"
             raise Conflict(text, "changed")
 
-    def _check_room(self, message: Message) -> None:
-        decision = self.runner.state.decision
-        ratio = decision.ratios[message.receiving.column] if decision and message.lit else None
+    def _check_room(self, message: Message, now: Instant) -> None:
+        advice = fresh_advice(self.runner.state, now)
+        ratio = advice.ratios[message.receiving.column] if advice and message.lit else None
         if ratio is not None and ratio < 1:
             text = f"{message.receiving.label} is congested (critical ratio {ratio:.2f}), and this sends drivers to it."
             raise Conflict(text, "congested")

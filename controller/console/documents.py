@@ -119,7 +119,7 @@ class SiteStatus(Answer):
     override: OverrideGiven | None
     scheduled: list[OverrideGiven]
     confirmed: Confirmation | None
-    """What was last reported to be on display."""
+    """What the `shown` topic last said."""
     displays: list[Display]
     roadways: dict[Roadway, RoadwayStatus]
     forecast: Forecast | None

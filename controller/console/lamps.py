@@ -3,6 +3,8 @@
 from functools import lru_cache
 from typing import NamedTuple
 
+from controller.signs.wording import as_text
+from controller.site import Site
 from estimators.vocabulary import Message
 
 # Each character's seven rows from the top, as one base-32 digit a row: its five bits are the five lamps.
@@ -27,8 +29,8 @@ class Face(NamedTuple):
     lines: list[str]
 
 
-def usual_text(message: Message) -> str:
-    return f"{message.sending} full\nuse {message.receiving}".upper() if message.lit else ""
+def worded(site: Site, message: Message) -> str:
+    return as_text(site.settings.wording.pages(message))
 
 
 @lru_cache(maxsize=64)

@@ -10,8 +10,9 @@ from controller.console.access import Service
 from controller.core import precedence
 from controller.core.orders import Orders
 from controller.core.policy import Outlook
-from controller.core.state import LIFETIME, Advice, Decision, Inputs, State
-from controller.journal import actions, history, signs
+from controller.core.state import Advice, Decision, Inputs, State
+from controller.journal import actions, history, shown_topic, signs
+from controller.operating import fresh_advice
 from controller.service.alarms import Alarm
 from controller.service.runner import SiteRunner
 from controller.signs.status import SignStatus
@@ -90,7 +91,7 @@ def take(service: Service, runner: SiteRunner) -> Snapshot:
     with site.open_journal() as journal:
         # Not `runner.now`, which would stand still, and so look fresh, if the site's thread were stuck.
         now = runner.clock.now(journal)
-        advice = state.advice if state.advice and abs(now - state.advice.time) < LIFETIME else None
+        advice = fresh_advice(state, now)
         end = max(now // INTERVAL * INTERVAL, advice.time if advice else 0)
         return Snapshot(
             site=site,
@@ -103,7 +104,7 @@ def take(service: Service, runner: SiteRunner) -> Snapshot:
             recent=history.load(journal, end - RECENT, end),
             shown=signs.shown(journal, end - RECENT, now),
             signs=service.signs.statuses(site.name),
-            confirmation=signs.last_confirmation(journal),
+            confirmation=shown_topic.last_report(journal),
             alarms=service.alarms.active(site.name),
             actions=actions.latest(journal, LATEST_ACTIONS),
         )

@@ -6,6 +6,7 @@ import secrets
 import tempfile
 import time
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +17,15 @@ from controller.accounts.database import Accounts
 from controller.accounts.roles import Role
 from controller.cli.output import out, say, working
 from controller.config import Config
+from controller.core.state import Decision
 from controller.demo.embedded_broker import embedded_broker, free_port
 from controller.demo.roadside import Roadside, named_flights
 from controller.fitting import fit_site
 from controller.journal import flights, readings, signs
 from controller.service.logs import start_logging
 from controller.service.wiring import Service
+from controller.signs.status import SignStatus
+from controller.signs.wording import as_text
 from controller.site import Site, find_site
 from estimators.vocabulary import DAY, HOUR, INTERVAL, ROADWAYS, Message
 from simulators.airport import Airport, Outcome
@@ -31,6 +35,8 @@ from simulators.trial import LateOperator, Trial
 HISTORY_DAYS = 28
 OPENS_AT = 4 * HOUR
 """Shortly before the morning peak."""
+HEADING_EVERY = 24
+"""Intervals, so that the link to the console never scrolls far out of sight."""
 
 
 def run_demo(pace_seconds: float, hours: float, seed: int) -> None:
@@ -52,11 +58,11 @@ def run_demo(pace_seconds: float, hours: float, seed: int) -> None:
         with service.running(), Roadside(trial, config.mqtt, "demo") as roadside:
             say(f"A simulated airport, with 15 minutes passing every {pace_seconds:g} s. Ctrl-C stops it.")
             say(f"Its MQTT topics are curbwise/demo/# on 127.0.0.1:{port}.")
-            say(f"Open its console, signed in: {_sign_in_link(config)}\n")
-            out.print(f"{'':9}  {'Departures':^20}  {'Arrivals':^20}", style="bold")
-            out.print(f"{'':9}  {'flow  speed  ratio':>20}  {'flow  speed  ratio':>20}   Sign", style="dim")
-            shown = Message.NONE
-            for _ in range(round(hours * HOUR / INTERVAL)):
+            service.listeners.append(partial(_show_on_sign, service))
+            link, shown = _sign_in_link(config), Message.NONE
+            for played in range(round(hours * HOUR / INTERVAL)):
+                if played % HEADING_EVERY == 0:
+                    _print_heading(link)
                 shown = _print_interval(*roadside.play_interval(), shown)
                 if service.stop.wait(pace_seconds):
                     break
@@ -92,6 +98,18 @@ def _sign_in_link(config: Config) -> str:
     with Accounts(config.data_folder) as accounts:
         users.add(accounts, "visitor", Role.ADMIN, secrets.token_urlsafe(), by="demo")
         return f"{config.console.url}/sign-in?link={sessions.make_link(accounts, 'visitor')}"
+
+
+def _show_on_sign(service: Service, site: Site, decision: Decision) -> None:
+    """The simulated sign shows whatever it is asked to, and says so."""
+    text = as_text(site.settings.wording.pages(decision.message))
+    service.signs.post(site.name, SignStatus("simulated", decision.message, text, "", decision.time))
+
+
+def _print_heading(link: str) -> None:
+    out.print(f"\nOpen the console, signed in: {link}\n", style="bold", soft_wrap=True)
+    out.print(f"{'':9}  {'Departures':^20}  {'Arrivals':^20}", style="bold")
+    out.print(f"{'':9}  {'flow  speed  ratio':>20}  {'flow  speed  ratio':>20}   Sign", style="dim")
 
 
 def _print_interval(outcome: Outcome, sign: dict[str, Any], before: Message) -> Message:

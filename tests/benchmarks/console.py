@@ -21,7 +21,7 @@ from controller.accounts import sessions, users
 from controller.accounts.database import Accounts
 from controller.accounts.roles import Role
 from controller.core.state import LIFETIME, Decision, Source
-from controller.journal import decisions, readings
+from controller.journal import decisions, readings, signs
 from estimators.vocabulary import DAY, INTERVAL, ROADWAYS, Message
 from tests.support.browser import chromium
 from tests.support.console import PASSWORD, api_client
@@ -31,6 +31,8 @@ from tests.support.servers import Mosquitto
 
 END = instant("2026-06-01T06:00:00-07:00")
 CONSOLES = 50
+PAINTED = "performance.getEntriesByName('first-contentful-paint')[0]"
+LOADED = "performance.getEntriesByType('navigation')[0]"
 
 
 def traffic(start, rng):
@@ -46,6 +48,7 @@ def store_history(site, days, rng):
         for start in starts:
             dark = Decision(start, start + LIFETIME, Message.NONE, Source.AUTO, "Neither roadway is congested.")
             decisions.store(journal, dark, start)
+            signs.confirm(journal, start, Message.NONE, signs.SHOWN_TOPIC)
 
 
 def watch(url, token, ready, answered):
@@ -142,8 +145,8 @@ def page_loads(site, url, count):
                 context.request.get(link, max_redirects=0)
                 page = context.new_page()
                 page.goto(f"{url}/sites/main")
-                page.wait_for_function("() => performance.getEntriesByName('first-contentful-paint').length")
-                yield page.evaluate("Math.max(...performance.getEntries().map(e => e.startTime + e.duration))") / 1000
+                page.wait_for_function(f"() => {PAINTED}")
+                yield page.evaluate(f"Math.max({PAINTED}.startTime, {LOADED}.duration)") / 1000
 
 
 def timed(api, path):
@@ -163,7 +166,7 @@ def measure(folder, days, trials):
             field.wait_status("online")
             clock = Stopwatch(field, rng)
             clock.decision()
-            print(f"{days} days of made-up readings and decisions; {trials} trials of each delay")
+            print(f"{days} days of made-up readings, decisions and confirmations; {trials} trials of each delay")
             report("Live page in Chromium, loaded and painted", list(page_loads(home.site(), url, trials // 10)))
             for name, path in (("Audit page", "/sites/main/audit"), ("Whole log as CSV", "/api/sites/main/audit.csv")):
                 report(name, [timed(api, path) for _ in range(3)])

@@ -134,7 +134,7 @@ def test_a_proposal_is_approved_with_one_click_and_a_viewer_can_only_watch(room,
     field.publish("shown", {"time": "2026-06-01T06:15:00-07:00", "message": "none"})
     expect(wall.locator(".display")).to_contain_text("Differs")
     room.service.signs.post("main", SignStatus("gantry", Message.USE_ARRIVALS, "USE\nARRIVALS", "", T))
-    expect(wall.locator(".display")).to_contain_text("As wanted")
+    expect(wall.locator(".display", has_text="gantry")).to_contain_text("As wanted")
 
 
 def test_losing_the_service_the_data_or_the_session_is_unmistakable(room, field, visit):
@@ -180,6 +180,23 @@ def test_scheduling_detectors_and_alarms_from_the_page(room, field, visit):
     room.service.alarms.raise_("main", "model", "refit_failed", "It ran out of time.", "refit")
     press(page, "Acknowledge")
     expect(page.locator("#alarms")).to_contain_text("Acknowledged by dana")
+
+
+def test_an_admin_sees_a_new_token_once_and_a_chosen_theme_is_kept(room, visit):
+    page = visit("root", "admin")
+    press(page, "root")
+    press(page, "Switch between light and dark")
+    page.get_by_role("link", name="Accounts").click()
+    expect(page.locator("body")).to_have_css("background-color", "rgb(17, 21, 26)")
+    press(page, "Create a token")
+    page.get_by_role("dialog").get_by_label("Name").fill("dispatch")
+    press(page, "Create")
+    expect(page.locator("#token")).to_be_visible()
+    token = page.locator("#token code").inner_text()
+    assert room.client().get("/api/me", auth=("", token)).json() == {"name": "dispatch", "role": "viewer"}
+    press(page, "Done")
+    expect(page.get_by_role("row", name="dispatch")).to_be_visible()
+    assert token not in page.content()
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,22 @@ def test_an_override_is_renewed_but_ends_at_its_fixed_time(api, field):
     assert field.interval(T + 3 * INTERVAL)["source"] == "auto"
 
 
+def test_on_the_wall_clock_an_override_ends_with_no_reading_to_prompt_it(home, mosquitto, field):
+    with ControlRoom(home.configure(mosquitto), readings_clock=False) as room:
+        room.wait_online()
+        override(room.client("operator"), minutes=2 / 60)
+        lit = eventually(lambda: [sign for sign in field.signs() if sign["message"] == "use_arrivals"])[0]
+        assert instant(lit["expires"]) == instant(lit["until"]) == instant(lit["time"]) + 2
+        assert instant(field.wait_sign(message="none")["time"]) >= instant(lit["until"])
+
+
+def test_the_wanted_sign_has_the_sites_own_wording(home):
+    wording = '[sites.main.wording]\nuse_arrivals = ["UPPER LEVEL FULL", "USE LOWER LEVEL"]\n'
+    with ControlRoom(home.configure(tables=wording)) as room:
+        override(api := room.client("operator"))
+        assert 'aria-label="UPPER LEVEL FULL, USE LOWER LEVEL"' in api.get("/sites/main").text
+
+
 def test_a_replaced_override_never_comes_back_and_every_action_is_answered_on_the_topic(api, field):
     override(api, minutes=720)
     override(api, "none", minutes=10)
@@ -123,6 +139,7 @@ def test_an_override_that_cannot_be_stored_is_refused_and_not_shown(api, monkeyp
 
 def test_congestion_stops_an_override_only_when_it_asks_to_be_stopped(api, field):
     field.interval(T, FREE, JAMMED)
+    api.put(f"{SITE}/detectors/departures", json={"in_service": False})
     refused = override(api, unless_congested=True)
     assert (refused.status_code, refused.json()["code"]) == (409, "congested")
     assert override(api, "use_departures", unless_congested=True).is_success
