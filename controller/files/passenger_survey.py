@@ -110,8 +110,8 @@ def read_traits(
     sieve, weights = respondents.read(required, "Name a node's column with --column NODE=COLUMN.")
     states = {}
     for node in network.nodes:
-        if sieve.table.has(column := columns.get(node, node)):
-            cells = sieve.table.column(column)
+        column = columns.get(node, node)
+        if sieve.table.has(column) and any(cells := sieve.table.column(column)):
             meanings = {cell: _state(cell, network.nodes[node].states, codes.get(node)) for cell in set(cells)}
             unknown = [meanings[cell] is None for cell in cells]
             if node in codes:

@@ -57,7 +57,7 @@ def headlines(summary: Summary) -> list[tuple[str, str, str]]:
         ("Missed flights", f"{summary.missed_flights:,}", f"{summary.missed_after_a_visit:,} after using a facility"),
         ("Stay at a facility", f"{stays.mean:.1f} min", f"longest {stays.max:.0f} min"),
         ("Distance walked", f"{walked.mean:,.0f} m", f"longest {walked.max:,.0f} m"),
-        ("Shops visited", f"{summary.shops_visited.mean:.2f}", f"per passenger; most {summary.shops_visited.max:.0f}"),
+        ("Shops visited", f"{summary.shops_visited.mean:.2f}", "per passenger"),
     ]
 
 
@@ -128,6 +128,8 @@ def terminal_report(summary: Summary, basis: str) -> Report:
     )
     report.table(*queue_listing(summary))
     staff = [line(name, HOURS, q.most_staff_by_hour, COLOURS[i], DASHES[i]) for i, name, q in used]
+    for trace in staff:
+        trace["line"]["shape"] = "hvh"
     report.figure(_through_the_day(staff, "Desks, lanes or belts"), "The most that were open in each hour.")
 
     if summary.facilities:

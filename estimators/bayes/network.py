@@ -36,6 +36,10 @@ class Node(Document):
     chances: dict[str, tuple[NonNegativeFloat, ...]]
     """A row for each combination of the parents' states, which its key lists with commas."""
 
+    @property
+    def assumed(self) -> bool:
+        return self.source.strip(" .").casefold() in ("assumed", "")
+
     @field_validator("chances", mode="before")
     @classmethod
     def _tidy_keys(cls, typed: Any) -> Any:

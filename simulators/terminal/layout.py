@@ -88,12 +88,16 @@ class Staffed(Document):
     def _by_hour(cls, typed: Any) -> Any:
         if typed is None or as_word(typed) == "planned":
             return None
-        hours = [typed] * 24 if isinstance(typed, int | float) else typed
+        hours = [typed] * 24 if isinstance(typed, int | float) or str(typed).isdecimal() else typed
         if not isinstance(hours, list | tuple) or len(hours) != 24:
             raise ValueError('give "planned", one number, or a list of 24 numbers')
-        if not any(hours):
-            raise ValueError("it never opens")
         return hours
+
+    @model_validator(mode="after")
+    def _check_opens(self) -> Self:
+        if self.staff and not any(self.staff):
+            raise ValueError("with no staff at any hour, it never opens")
+        return self
 
 
 class Queue(Staffed):
@@ -218,8 +222,10 @@ def load_terminal(*paths: Path) -> Terminal:
     """The built-in terminal, as each of these files in turn changes it."""
     terminal = Terminal.load(BUILT_IN_TERMINAL)
     for path in paths:
+        if not (changes := read_toml(path)):
+            raise InputError(f"{path} holds no settings.")
         try:
-            terminal = terminal.changed(read_toml(path))
+            terminal = terminal.changed(changes)
         except ValidationError as error:
             raise InputError(f"{path}: {explain(error)}") from None
     return terminal

@@ -53,8 +53,9 @@ class Schedule:
 
     @property
     def days(self) -> int:
-        """One day's flights count as a day, whether it runs from midnight or from one night's lull to the next."""
-        return min(len(np.unique(self.scheduled // DAY)), len(np.unique(self._working_day())))
+        """One day's flights count as a day, whether it runs from midnight, the first flight or the night's lull."""
+        calendars = self.scheduled // DAY, (self.scheduled - self.scheduled.min()) // DAY, self._working_day()
+        return min(len(np.unique(days)) for days in calendars)
 
     def _working_day(self) -> Ints:
         """Days that begin in the middle of the three hours with the fewest flights."""

@@ -1,12 +1,17 @@
 import csv
 import json
+import subprocess
+import sys
 from collections import defaultdict
 from datetime import datetime
 
 import numpy as np
 import pytest
 
+from controller.files.times import parse_time
+from controller.journal.flights import versions_around
 from estimators.demand.curb_profiles import CurbProfiles, default_curb_profiles
+from estimators.vocabulary import INTERVAL, Roadway
 from simulators.terminal.layout import load_terminal
 from simulators.terminal.parties import load_network
 from simulators.terminal.schedule import example_day
@@ -52,6 +57,7 @@ def test_offsets_may_follow_a_clock_change_but_must_be_of_one_zone(bare):
 
 def test_times_in_utc_are_put_on_the_airports_clock(bare):
     bare.write("flights.csv", "flight,direction,scheduled\nA1,departure,2026-06-01T13:00Z\n")
+    assert "add --timezone" in bare.invoke(*SIMULATE)[2]
     assert list(bare.json(*SIMULATE, "--timezone", "america/los_angeles")["curb_profiles"]) == ["early_departure"]
 
 
@@ -105,6 +111,7 @@ def test_a_queue_that_cannot_cope_is_told(bare):
     [
         ("[security]\nstaf = 3", "security: unknown key 'staf'. Did you mean 'staff'?"),
         ("[security]\nstaff = [1, 2]", "security.staff: give"),
+        ("[security]\nstaff = '0'", "it never opens"),
         ("[security]\nstaff = 0", "it never opens"),
         ("[security]\nplace = 'securty'", "Did you mean 'security'?"),
         ("walks = [['departures curb', 'a', 5], ['arrivals curb', 'b', 5]]", "no walks join 'arrivals curb'"),
@@ -121,7 +128,7 @@ def test_a_faulty_terminal_is_explained(bare, text, message):
 
 def test_no_input_is_overwritten(bare):
     before = (bare.folder / "flights.csv").read_text()
-    assert "would be overwritten" in bare.refusal(*SIMULATE, "--routes", "flights.csv")
+    assert "one of the inputs" in bare.refusal(*SIMULATE, "--routes", "flights.csv")
     assert (bare.folder / "flights.csv").read_text() == before
 
 
@@ -140,6 +147,43 @@ def test_saved_profiles_fall_back_on_the_built_in_ones(home):
     assert list(saved.arrival) == summary["curb_profiles"]["arrival"]
     assert np.argmax(saved.arrival) >= 10
     assert saved.model_copy(update={"arrival": default_curb_profiles().arrival}) == default_curb_profiles()
+
+
+def test_slower_baggage_moves_the_forecast_arrivals_peak_later(home):
+    bank = "".join(f"A{minute},arrival,2026-06-01 21:{minute:02},180\n" for minute in range(0, 30, 3))
+    home.write("flights.csv", f"flight,direction,scheduled,seats\n{bank}")
+    home.write("late.toml", "[baggage]\nfirst_bag_minutes = 45")
+    home.write("trickle.toml", "[baggage]\nbags_per_minute = 1.5")
+    home.run("import", "flights", "flights.csv")
+    site = home.site()
+    start = parse_time("2026-06-01 20:00", site.zone)
+    with site.open_journal() as journal:
+        flights = versions_around(journal, start, start).as_known_at()
+
+    def arrivals_by_interval():
+        chain = site.demand_chain()
+        vehicles = chain.seats_at_curb(flights, start, INTERVAL, 24, site.zone) @ chain.weights
+        return vehicles[:, Roadway.ARRIVALS.column]
+
+    usual = arrivals_by_interval()
+    home.run("simulate", "terminal", "--save")
+    assert arrivals_by_interval().argmax() == usual.argmax()
+    home.run("simulate", "terminal", "--terminal", "late.toml", "--save")
+    late = arrivals_by_interval()
+    assert late.argmax() > usual.argmax()
+    assert late.sum() == pytest.approx(usual.sum(), rel=1e-3)
+
+    # With the first bag on time, a slow belt flattens the peak and draws out its tail.
+    home.run("simulate", "terminal", "--terminal", "trickle.toml", "--save")
+    trickle = arrivals_by_interval()
+    assert np.average(range(24), weights=trickle) > np.average(range(24), weights=usual) + 1
+
+
+def test_deciding_loads_no_passenger_model():
+    code = "import sys, controller.service.wiring, estimators.demand.chain as c; c.default_chain(); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "estimators.demand.curb_profiles" in loaded
+    assert "simulators.terminal" not in loaded
 
 
 def test_the_network_answers_a_question(bare):

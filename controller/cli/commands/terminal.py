@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
+from controller.cli.choice_common import require_writable
 from controller.cli.common import JsonOption
-from controller.cli.terminal_options import NetworkOption, refuse_to_overwrite, warn_of
+from controller.cli.terminal_options import NetworkOption, warn_of
 from estimators.errors import InputError
 
 group = typer.Typer(help="Describe your terminal and its passengers, for `simulate terminal`.", no_args_is_help=True)
@@ -63,7 +64,7 @@ def ask(
     known = _by_node([(tables.find_node(node), state) for node, state in _pairs("--given", given)])
     chances = tables.query(asked, known).ravel().tolist()
     rows = list(zip(product(*(tables.nodes[node].states for node in asked)), chances, strict=True))
-    assumed = [node for node in tables.ancestry([*asked, *known]) if tables.nodes[node].source == "assumed"]
+    assumed = [node for node in tables.ancestry([*asked, *known]) if tables.nodes[node].assumed]
     if as_json:
         answers = [{"states": dict(zip(asked, states, strict=True)), "chance": chance} for states, chance in rows]
         print_json({"given": known, "chances": answers, "assumed": assumed})
@@ -103,7 +104,7 @@ def learn(
     from estimators.bayes.learning import learn_tables
     from simulators.terminal.parties import load_network
 
-    refuse_to_overwrite([out], [survey, network])
+    require_writable([out], [survey, network])
     before = load_network(network)
     columns = _by_node([(before.find_node(node), name) for node, name in _pairs("--column", column)])
     codes: dict[str, dict[str, int]] = {}
@@ -116,7 +117,7 @@ def learn(
                 raise InputError(f"--code gives {cell!r} two meanings for {node}.")
     respondents = Respondents(survey, weight, _pairs("--where", where), _pairs("--without", without))
     answers = read_traits(respondents, before, columns, codes)
-    warn_of(answers.account)
+    warn_of(survey, answers.account)
     learned = learn_tables(before, answers.states, answers.weights, prior_answers, survey.name)
     after = learned.network
     out.write_text(after.as_toml(), encoding="utf-8")
@@ -166,7 +167,7 @@ def show_up(
         raise InputError(f"{out} already exists, and would lose what it holds. Name a new file.")
     respondents = Respondents(survey, weight, _pairs("--where", where), _pairs("--without", without))
     answers = read_show_up(respondents, minutes, arrived, departs, _pairs("--long-haul", long_haul))
-    warn_of(answers.account)
+    warn_of(survey, answers.account)
     fits = {"all": fit_show_up(answers.minutes, answers.weights)}
     for kind, rows in answers.kinds.items():
         try:

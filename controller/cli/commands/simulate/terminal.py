@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from controller.cli.choice_common import require_writable
 from controller.cli.common import (
     ConfigOption,
     DateOrderOption,
@@ -17,10 +18,11 @@ from controller.cli.common import (
     SiteOption,
     ToOption,
     config_path,
+    named_zone,
     open_site,
     period,
 )
-from controller.cli.terminal_options import NetworkOption, refuse_to_overwrite, warn_of
+from controller.cli.terminal_options import NetworkOption, warn_of
 from estimators.errors import InputError
 from estimators.vocabulary import DateOrder
 
@@ -68,12 +70,12 @@ def terminal(
     from simulators.terminal.parties import Mix, load_network
     from simulators.terminal.run import simulate
 
-    refuse_to_overwrite([routes, html], [flights, network, *(layouts or ())])
+    require_writable([routes, html], [flights, network, *(layouts or ())])
     here = open_site(config, site) if save or site or config or config_path(config).exists() else None
     building, tables = load_terminal(*layouts or ()), load_network(network)
     mix = Mix.of(tables)
     if flights:
-        zone = _zone(timezone) if timezone else here.zone if here else None
+        zone = named_zone(timezone) if timezone else here.zone if here else None
         schedule = _file_schedule(flights, zone, date_order, start, end)
     elif here:
         schedule = _stored_schedule(here, start, end)
@@ -86,7 +88,7 @@ def terminal(
         summary = simulate(schedule, building, mix, seed, writer.write if writer else None)
     for caution in cautions(summary):
         warn(caution)
-    assumed = sum(node.source == "assumed" for node in tables.nodes.values())
+    assumed = sum(node.assumed for node in tables.nodes.values())
     basis = (
         f"Terminal: {', '.join(path.name for path in layouts) if layouts else 'the built-in one, which is assumed'}. "
         f"{assumed} of the {len(tables.nodes)} passenger tables are assumed."
@@ -104,13 +106,11 @@ def terminal(
 def _file_schedule(
     path: Path, zone: ZoneInfo | None, order: DateOrder | None, start: str | None, end: str | None
 ) -> Schedule:
-    from controller.files.flights import FlightColumns, read_flights
-    from controller.files.terminal_schedule import as_schedule, written_zone
+    from controller.files.terminal_schedule import as_schedule, read_plain_flights
 
-    zone = zone or written_zone(path, order)
+    parsed, zone = read_plain_flights(path, zone, order)
     first, last = period(start, end, zone)
-    parsed = read_flights(path, FlightColumns(date_order=order), zone)
-    warn_of(parsed)
+    warn_of(path, parsed)
     return as_schedule([flight for flight in parsed.rows if first <= flight.scheduled < last], zone)
 
 
@@ -123,17 +123,6 @@ def _stored_schedule(here: Site, start: str | None, end: str | None) -> Schedule
     if not stored:
         raise InputError(f"{here.name} has no stored flights for that time. Import some, or use --flights FILE.")
     return as_schedule(stored, here.zone)
-
-
-def _zone(name: str) -> ZoneInfo:
-    from pydantic import TypeAdapter, ValidationError
-
-    from estimators.documents import Zone, explain
-
-    try:
-        return TypeAdapter(Zone).validate_python(name)
-    except ValidationError as error:
-        raise InputError(f"--timezone: {explain(error)}") from None
 
 
 def _print(summary: Summary, basis: str) -> None:
