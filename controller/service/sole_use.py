@@ -21,3 +21,13 @@ def sole_use(folder: Path) -> Iterator[None]:
         raise CurbwiseError(f"A curbwise service is already running on {folder}. Stop it first.") from None
     with lock:
         yield
+
+
+def is_in_use(folder: Path) -> bool:
+    if not (folder / LOCK_NAME).exists():
+        return False
+    try:
+        with sole_use(folder):
+            return False
+    except CurbwiseError:
+        return True

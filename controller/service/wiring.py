@@ -40,6 +40,12 @@ class Service:
 
     def __init__(self, config: Config, config_path: Path, readings_clock: bool = False) -> None:
         self.config, self._config_path, self.readings_clock = config, config_path, readings_clock
+        for site_name, site in config.sites.items():
+            for name, sign in site.signs.items():
+                if sign.missing_secret:
+                    raise InputError(
+                        f"{config_path}: sites.{site_name}.signs.{name}.{sign.missing_secret}: is required"
+                    )
         self.alarms = Alarms()
         self.broker = Broker(config.mqtt, self.alarms)
         self.runners: dict[str, SiteRunner] = {}

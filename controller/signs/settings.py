@@ -78,13 +78,17 @@ class SignSettings(Document):
         elif self.snmp_version is not SnmpVersion.V3:
             if self.username:
                 raise ValueError('a username needs snmp_version = "3"')
-            if not self.community:
-                raise ValueError("community is required")
-        elif not (self.username and self.auth_password):
-            raise ValueError("SNMP version 3 needs username and auth_password")
+        elif not self.username:
+            raise ValueError("SNMP version 3 needs a username")
         elif any(secret and len(secret) < MIN_PASSWORD for secret in (self.auth_password, self.privacy_password)):
             raise ValueError(f"an SNMP version 3 password has at least {MIN_PASSWORD} characters")
         return self
+
+    @property
+    def missing_secret(self) -> str:
+        """Its key, or nothing. Only what talks to the sign needs it, so other commands run without."""
+        key = "auth_password" if self.snmp_version is SnmpVersion.V3 else "community"
+        return key if self.host and not getattr(self, key) else ""
 
     def misfit(self, wording: Wording) -> str:
         """Why this wording cannot go on this sign, or nothing."""

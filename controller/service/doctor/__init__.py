@@ -1,0 +1,1 @@
+"""What `curbwise doctor` checks. Start reading at `examination.py`."""
