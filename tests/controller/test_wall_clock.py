@@ -5,12 +5,16 @@ import json
 import numpy as np
 import pytest
 
-from controller.journal import readings
+from controller.fitting import fit_site
+from controller.journal import history, readings
+from controller.operating import Desk
+from controller.service.alarms import Alarms
 from controller.service.clocks import WallClock
 from controller.service.intake import Delivery
 from controller.service.refits import is_due
 from controller.service.runner import SiteRunner
-from estimators.vocabulary import DAY, HOUR, INTERVAL, ROADWAYS, Message
+from controller.service.vitals import ClockWatch
+from estimators.vocabulary import DAY, HOUR, INTERVAL, MINUTE, ROADWAYS, Message
 from tests.support.field import FREE, JAMMED, instant, stamp
 
 T = instant("2026-06-01T06:00:00-07:00")
@@ -78,7 +82,84 @@ def test_a_site_is_due_a_fit_once_it_has_a_week_and_then_each_night(home):
     assert not is_due(site, None, T + 6 * DAY)
     record(6, 1)
     assert is_due(site, None, T + 7 * DAY)
-    home.run("fit")
-    model = site.load_model().model_copy(update={"fitted_at": T + 7 * DAY})
+    with site.open_journal() as journal:
+        model = fit_site(site, history.load(journal, T + 5 * DAY, T + 7 * DAY), T + 7 * DAY, print, sample=False)
     record(7, 1)
     assert [is_due(site, model, T + 7 * DAY + hours * HOUR) for hours in (20, 21)] == [False, True]
+
+
+def test_a_detector_whose_clock_is_an_hour_behind_is_named_and_spoils_no_stored_reading(bench, home):
+    for start in range(T - 2 * HOUR, T, INTERVAL):
+        bench.send(start, arrivals=FREE)
+    before, clocks = home.export("readings"), bench.runner.intake.detector_clocks
+    for i in range(1, 7):
+        bench.now = T + i * INTERVAL + 5
+        bench.send(T + (i - 1) * INTERVAL - HOUR, arrivals=JAMMED)
+    assert clocks.wrong == {"arrivals": "dates its readings 60 minutes behind"}
+    assert home.export("readings") == before
+    assert sum("clock is behind" in row["cause"] for row in home.export("set-aside")) == 6
+    bench.send(T + 5 * INTERVAL, arrivals=FREE)
+    assert not clocks.wrong
+
+
+def test_a_slow_feed_is_named_but_its_readings_are_kept(bench, home):
+    for i in range(3):
+        bench.now = T + i * INTERVAL + 20 * MINUTE
+        bench.send(T + (i - 1) * INTERVAL, arrivals=FREE)
+    assert bench.runner.intake.detector_clocks.wrong == {"arrivals": "dates its readings 20 minutes behind"}
+    assert len(home.export("readings")) == 3
+
+
+@pytest.mark.parametrize("jump", [-DAY, -HOUR, HOUR, 400 * DAY])
+def test_a_jump_of_the_system_clock_is_an_alarm_darkens_the_sign_and_passes(bench, jump):
+    alarms, steady = Alarms(), [0]
+    watch = ClockWatch(alarms, lambda: bench.now, lambda: steady[0])
+    bench.send(T - INTERVAL, departures=JAMMED, arrivals=FREE)
+    dark = bench.tick(T + jump + 200)
+    assert (dark.message, dark.source) == (Message.NONE, "failsafe")
+    assert dark.expires <= bench.now + 20 * MINUTE
+    watch.check()
+    assert [alarm.name for alarm in alarms.active()] == ["clock_jumped"]
+    bench.now = T + INTERVAL + 1
+    bench.send(T, departures=JAMMED, arrivals=FREE)
+    assert bench.published[-1].message is Message.USE_ARRIVALS
+    for _ in range(2):
+        watch.check()
+        bench.now, steady[0] = bench.now + HOUR, steady[0] + HOUR
+    assert alarms.active() == []
+
+
+def test_an_override_that_is_sent_again_or_outlives_a_restart_ends_at_its_original_time(bench, home):
+    Desk(bench.runner, "olga").override(Message.USE_ARRIVALS, 50 * MINUTE, "Lane closed")
+    until = bench.now + 50 * MINUTE
+    restarted = Bench(home)
+    for now in range(bench.now + 30, until, 30):
+        restarted.now = now
+        restarted.runner.republish()
+        assert restarted.tick(now).until == until
+        assert now < restarted.published[-1].expires <= until
+    assert restarted.tick(until).message is Message.NONE
+    restarted.runner.close()
+
+
+def test_a_decision_from_before_a_change_to_shadow_mode_is_not_sent_again(bench, home):
+    bench.send(T - INTERVAL, departures=JAMMED, arrivals=FREE)
+    restarted = Bench(home.configure(speeds=True, mode="shadow"))
+    restarted.runner.republish()
+    restarted.tick(T + 2)
+    assert [decision.message for decision in restarted.published] == [Message.NONE]
+    restarted.runner.close()
+
+
+def test_the_sign_log_ends_with_the_signs_timer_and_forgets_a_sign_that_was_removed(home):
+    with_signs = "".join(
+        f'[sites.main.signs.{name}]\nhost = "127.0.0.1"\nport = {port}\n' for port, name in enumerate("ab", 1)
+    )
+    bench = Bench(home.configure(speeds=True, tables=with_signs))
+    bench.send(T - INTERVAL, departures=JAMMED, arrivals=FREE)
+    bench.runner.confirm("sign a", Message.NONE, 0)
+    bench.runner.confirm("sign b", Message.USE_ARRIVALS, 300)
+    bench.runner.close()
+    assert [(instant(row["start"]), instant(row["end"])) for row in home.export("signs")] == [(T + 1, T + 301)]
+    Bench(home.configure(speeds=True)).runner.close()
+    assert [(instant(row["start"]), instant(row["end"])) for row in home.export("signs")] == [(T + 1, T + 1200)]

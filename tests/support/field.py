@@ -23,6 +23,7 @@ def stamp(time):
 class Field:
     def __init__(self, broker, **settings):
         self.heard = defaultdict(list)
+        self._sent = self._confirmed = 0
         subscribed = []
         self.client = make_client(MqttSettings(**settings))
         self.client.max_inflight_messages_set(1000)
@@ -30,6 +31,7 @@ class Field:
         self.client.on_connect = lambda c, *_: c.subscribe([("curbwise/+/sign", 1), ("curbwise/status", 1)])
         self.client.on_subscribe = lambda *_: subscribed.append(True)
         self.client.on_message = lambda _c, _u, m: self.heard[m.topic].append(json.loads(m.payload))
+        self.client.on_publish = lambda *_: setattr(self, "_confirmed", self._confirmed + 1)
         self.client.connect("127.0.0.1", broker.port)
         self.client.loop_start()
         eventually(lambda: subscribed, "the test's own subscription")
@@ -59,7 +61,12 @@ class Field:
 
     def publish(self, topic, payload, site="main", retain=False):
         payload = payload if isinstance(payload, str | bytes) else json.dumps(payload)
+        self._sent += 1
         return self.client.publish(f"curbwise/{site}/{topic}", payload, qos=1, retain=retain)
+
+    def flush(self):
+        """Until the broker has taken all that was published, across its restarts too."""
+        eventually(lambda: self._confirmed >= self._sent, "the broker to take every message", 300)
 
     def send(self, start, roadway, flow, speed, **options):
         return self.publish(f"readings/{roadway}", {"time": stamp(start), "flow": flow, "speed": speed}, **options)

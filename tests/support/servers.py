@@ -2,16 +2,20 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
 import time
 import urllib.parse
 import urllib.request
+from pathlib import Path
 
 import pytest
 
 from controller.demo.embedded_broker import free_port
+
+DEPLOY = Path(__file__).parents[2] / "deploy"
 
 
 def unavailable(reason):
@@ -60,6 +64,11 @@ class Server:
         self.process.terminate()
         self.process.wait()
 
+    def restart(self, kill=False):
+        (self.process.kill if kill else self.process.terminate)()
+        self.process.wait()
+        self.start()
+
 
 class Mosquitto(Server):
     def __init__(self, folder, settings="allow_anonymous true"):
@@ -70,6 +79,28 @@ class Mosquitto(Server):
             f"user root\nlistener {self.port} 127.0.0.1\nset_tcp_nodelay true\npersistence true\n"
             f"persistence_location {folder}/\nmax_queued_messages 1000000\nmax_inflight_messages 1000\n{settings}\n"
         )
+
+
+class ShippedMosquitto(Mosquitto):
+    """With deploy/mosquitto's files, changed only in where it listens and keeps things."""
+
+    USERS = ("curbwise", "main-detectors", "main-sign", "flights")
+
+    def __init__(self, folder, anonymous=False):
+        super().__init__(folder)
+        settings = (DEPLOY / "mosquitto/mosquitto.conf").read_text()
+        settings = settings.replace("listener 1883", f"user root\nlistener {self.port} 127.0.0.1")
+        settings = re.sub("/etc/mosquitto|/var/lib/mosquitto", str(folder), settings)
+        if anonymous:
+            settings = re.sub("allow_anonymous .*\npassword_file .*\nacl_file .*", "allow_anonymous true", settings)
+        (folder / "mosquitto.conf").write_text(settings)
+        shutil.copy(DEPLOY / "mosquitto/curbwise.acl", folder)
+        (folder / "curbwise.passwords").write_text("".join(f"{user}:{user}-s3cret\n" for user in self.USERS))
+        subprocess.run([program("mosquitto_passwd"), "-U", folder / "curbwise.passwords"], check=True)
+
+    @staticmethod
+    def login(user):
+        return {"username": user, "password": f"{user}-s3cret"}
 
 
 class InfluxDB(Server):

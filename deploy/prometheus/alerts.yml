@@ -1,0 +1,60 @@
+# docs/runbook.md says what to do about each alarm.
+groups:
+  - name: curbwise
+    rules:
+      - alert: CurbwiseDown
+        expr: up{job="curbwise"} == 0 or absent(up{job="curbwise"})
+        for: 2m
+        labels: {severity: page}
+        annotations:
+          summary: curbwise does not answer, so its signs go dark within 20 minutes.
+
+      - alert: CurbwiseRestarting
+        expr: changes(process_start_time_seconds{job="curbwise"}[30m]) > 3
+        labels: {severity: page}
+        annotations:
+          summary: curbwise keeps restarting. Its log says why.
+
+      - alert: CurbwiseNotDeciding
+        expr: curbwise_decision_age_seconds > 25 * 60
+        labels: {severity: page}
+        annotations:
+          summary: "{{ $labels.site }} has made no decision for 25 minutes."
+
+      - alert: CurbwiseCannotControl
+        expr: >-
+          curbwise_alarm{name=~"broker_unreachable|journal_failing|decision_failed|sign_unreachable|sign_refused|sign_unfit|feed_unread"}
+        for: 5m
+        labels: {severity: page}
+        annotations:
+          summary: "{{ $labels.name }} {{ $labels.site }} {{ $labels.subject }}"
+
+      # One bad reading clears by itself with the next.
+      - alert: CurbwiseDetectorFaulty
+        expr: >-
+          max by (site, subject)
+          (curbwise_alarm{name=~"detector_silent|detector_frozen|detector_zeros|detector_impossible|detector_clock"})
+        for: 35m
+        labels: {severity: page}
+        annotations:
+          summary: "The {{ $labels.subject }} detector at {{ $labels.site }} is faulty, so automation is dark."
+
+      - alert: CurbwiseNeedsAttention
+        expr: >-
+          curbwise_alarm{name=~"influx_unreachable|disk_low|clock_jumped|model_damaged|refit_failed|sign_local|sign_outranked|sign_errors"}
+        for: 15m
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $labels.name }} {{ $labels.site }} {{ $labels.subject }}"
+
+      - alert: CurbwiseModelStale
+        expr: curbwise_model_age_seconds > 7 * 86400
+        labels: {severity: ticket}
+        annotations:
+          summary: "The model of {{ $labels.site }} is over a week old."
+
+      - alert: CurbwiseInputRefused
+        expr: increase(curbwise_set_aside_total[1h]) > 4
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $labels.site }} keeps receiving messages that it cannot use. `curbwise export set-aside` lists them."

@@ -1,0 +1,182 @@
+"""The service under load, as a process, with a fitted planner, real Mosquitto and InfluxDB, and simulated traffic.
+
+It measures how fast a backlog drains, how soon 100 sites all decide, and one site's memory over a year.
+Run it on an otherwise idle machine. CPU seconds are given beside the wall times in case it is not.
+"""
+
+import argparse
+import csv
+import shutil
+import statistics
+import tempfile
+import time
+from collections import defaultdict
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+
+from controller.fitting import fit_site
+from controller.journal import history, readings
+from estimators.vocabulary import DAY, INTERVAL
+from simulators.scenario import Scenario
+from tests.support.field import Field, instant
+from tests.support.home import Home, site_table
+from tests.support.servers import InfluxDB, ShippedMosquitto, eventually
+from tests.support.sign import StandInSign
+
+FITTED_DAYS = 28
+PATIENCE = 1800
+TIMEZONE = Scenario().timezone.key
+
+
+class Airport:
+    """A site's folder with four weeks of history and its model, and the readings and flights that follow."""
+
+    def __init__(self, folder, days):
+        home = Home(folder).configure(timezone=TIMEZONE)
+        home.run("simulate", "airport", "--days", FITTED_DAYS + days, "--out", folder)
+        rows = _rows(folder / "readings.csv")
+        self.start = instant(rows[0]["time"]) + FITTED_DAYS * DAY
+        self.readings = [
+            (instant(row["time"]), row["roadway"], float(row["flow"]), float(row["speed"]) if row["speed"] else None)
+            for row in rows
+            if instant(row["time"]) >= self.start
+        ]
+        self.flights = defaultdict(list)
+        for row in _rows(folder / "flights.csv"):
+            flight = {key: row[key] for key in ("flight", "direction", "scheduled", "seats")}
+            self.flights[(instant(row["scheduled"]) - self.start) // DAY].append(flight)
+        for kind, column, end in (("readings", "time", 0), ("signs", "end", 0), ("flights", "scheduled", 2 * DAY)):
+            past = [row for row in _rows(folder / f"{kind}.csv") if instant(row[column]) < self.start + end]
+            lines = [",".join(past[0]), *(",".join(row.values()) for row in past)]
+            home.run("import", kind, home.write("past.csv", "\n".join(lines)))
+        self.site = home.site()
+        with self.site.open_journal() as journal:
+            model = fit_site(self.site, history.load_all(journal), int(time.time()), lambda _: None, sample=False)
+        assert model.dynamics, "the planner would not be used"
+        model.save(self.site.model_path)
+
+
+def _rows(path):
+    return list(csv.DictReader(path.read_text().splitlines()))
+
+
+@contextmanager
+def installation(airport, sites=1, tables=""):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ShippedMosquitto(Path(folder, "mosquitto"), anonymous=True) as broker,
+        InfluxDB(Path(folder, "influx")) as influx,
+        Field(broker) as field,
+    ):
+        names = ["main", *(f"site{number}" for number in range(1, sites))]
+        others = "".join(site_table(name, TIMEZONE) for name in names[1:])
+        home = Home(Path(folder, "home")).configure(broker, influx, timezone=TIMEZONE, tables=tables + others)
+        for name in names:
+            shutil.copytree(airport.site.folder, home.folder / "curbwise-data" / name)
+        yield home, field, influx, names
+
+
+def cpu_seconds(process):
+    return sum(psutil.Process(process.pid).cpu_times()[:2])
+
+
+def megabytes(process):
+    return psutil.Process(process.pid).memory_info().rss / 1e6
+
+
+def wait_online(field):
+    statuses = field.heard["curbwise/status"]
+    eventually(lambda: statuses and statuses[-1]["state"] == "online", "the service", PATIENCE)
+
+
+def drain(airport, count, clock):
+    """On the wall clock a backlog is only stored. On the readings' clock each of its intervals is also decided."""
+    backlog = airport.readings[:count]
+    # On the wall clock they must lie in the past, and before the model's history so that no refit is due.
+    shift = 0 if clock == "readings" else (FITTED_DAYS + count // 192 + 1) * DAY
+    with installation(airport) as (home, field, influx, _), home.site().open_journal() as journal:
+        before = readings.count(journal)
+        with home.service("--clock", clock):
+            wait_online(field)
+            eventually(lambda: influx.count() == before, "the history to be forwarded", PATIENCE)
+        field.wait_status("offline")
+        for start, *rest in backlog:
+            field.send(start - shift, *rest)
+        field.flush()
+        with home.service("--clock", clock) as process:
+            eventually(lambda: readings.count(journal) > before, "the first reading", PATIENCE)
+            began, cpu, left = time.monotonic(), cpu_seconds(process), before + count - readings.count(journal)
+            eventually(lambda: readings.count(journal) == before + count, "the last reading", PATIENCE)
+            seconds, cpu = time.monotonic() - began, cpu_seconds(process) - cpu
+    print(
+        f"A backlog of {count}, {clock} clock: {left / seconds:.0f} readings a second ({left / cpu:.0f} a CPU second)"
+    )
+
+
+def many_sites(airport, sites, intervals):
+    """Every site's readings arrive at once, from 04:00 on through the morning peak."""
+    with installation(airport, sites) as (home, field, influx, names), home.service("--clock", "readings") as process:
+        wait_online(field)
+        stored = len(home.export("readings", "--site", "main"))
+        eventually(lambda: influx.count() == sites * stored, "the history to be forwarded", PATIENCE)
+        waits, cpus = [], []
+        for i in range(16 + intervals):
+            began, cpu, end = time.monotonic(), cpu_seconds(process), airport.start + (i + 1) * INTERVAL
+            for name in names:
+                for reading in airport.readings[2 * i : 2 * i + 2]:
+                    field.send(*reading, site=name)
+            for name in names:
+                field.wait_sign(name, time=end)
+            waits.append(time.monotonic() - began)
+            cpus.append(cpu_seconds(process) - cpu)
+        lit = sum(sign["message"] != "none" for sign in field.signs())
+        print(
+            f"{sites} sites, {len(waits)} intervals ({lit} lit): all decided in {statistics.median(waits):.2f} s, "
+            f"at worst {max(waits):.2f} s ({max(cpus):.2f} CPU seconds); {megabytes(process):.0f} MB"
+        )
+
+
+def year(airport, days):
+    """With flights each day and a sign. Refits are left out: they run in a process of their own."""
+    with (
+        StandInSign() as sign,
+        installation(airport, tables=sign.toml(poll_seconds=30)) as (home, field, _, _),
+        home.service("--clock", "readings") as process,
+    ):
+        wait_online(field)
+        sizes = []
+        for day in range(days):
+            end = airport.start + (day + 1) * DAY
+            field.publish("flights", airport.flights[day + 1])
+            for reading in airport.readings:
+                if end - DAY <= reading[0] < end:
+                    field.send(*reading)
+            field.wait_sign(time=end)
+            field.signs().clear()
+            sizes.append(megabytes(process))
+    marks = ", ".join(f"day {day + 1}: {sizes[day]:.0f}" for day in (0, days // 12, days // 2, days - 1))
+    print(f"One site's memory in MB: {marks}; at most {max(sizes):.0f}. {len(sign.activations)} sign activations")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true")
+    parser.add_argument("--only", choices=["drain", "sites", "year"], action="append")
+    options = parser.parse_args()
+    count, sites, days = (4000, 20, 24) if options.quick else (20_000, 100, 365)
+    parts = options.only or ["drain", "sites", "year"]
+    with tempfile.TemporaryDirectory() as folder:
+        airport = Airport(Path(folder), days if "year" in parts else count // 192 + 2)
+        if "drain" in parts:
+            drain(airport, count, "wall")
+            drain(airport, count // 5, "readings")
+        if "sites" in parts:
+            many_sites(airport, sites, 16)
+        if "year" in parts:
+            year(airport, days)
+
+
+if __name__ == "__main__":
+    main()
