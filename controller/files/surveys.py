@@ -1,0 +1,23 @@
+"""A survey's design and its answers, as tables."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from controller.files.frames import read_frame
+from estimators.errors import InputError
+from estimators.survey.design import Design
+from estimators.survey.plan import Plan
+
+
+def read_design(plan_path: Path, design_path: Path) -> Design:
+    plan = Plan.load(plan_path)
+    frame = read_frame(design_path, list(plan.columns), ["situation", "block"])
+    try:
+        return Design.from_frame(plan, frame)
+    except InputError as error:
+        raise InputError(f"{design_path}: {error}") from None
+
+
+def read_answers(path: Path) -> pd.DataFrame:
+    return read_frame(path, ["respondent", "situation", "choice"], ["offered"])

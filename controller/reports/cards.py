@@ -1,0 +1,23 @@
+"""A survey's choice cards, to print or to load into a survey tool."""
+
+from collections.abc import Iterator, Sequence
+
+from jinja2 import Environment, PackageLoader
+
+from estimators.survey.cards import choice_cards
+from estimators.survey.design import Design
+
+
+def cards_page(design: Design) -> str:
+    """Each block starts a new sheet, and no card is split between two."""
+    template = Environment(loader=PackageLoader("controller.reports"), autoescape=True).get_template("cards.html")
+    return template.render(title=design.plan.title, question=design.plan.question, cards=choice_cards(design))
+
+
+def cards_table(design: Design) -> Iterator[Sequence[object]]:
+    """A header, then a row for each alternative of each card."""
+    cards = choice_cards(design)
+    yield "block", "situation", "alternative", "label", *(row.label for row in cards[0].rows)
+    for card in cards:
+        for place, (name, label) in enumerate(zip(design.plan.alternatives, card.alternatives, strict=True)):
+            yield card.block, card.situation, name, label, *(row.cells[place] for row in card.rows)

@@ -1,0 +1,94 @@
+"""What a survey found, for the terminal and as a report."""
+
+from collections.abc import Iterator
+from html import escape
+
+from controller.reports.figure import BLUE, figure
+from controller.reports.report import Report
+from estimators.choice import ChoiceModel
+from estimators.survey.findings import Findings, Penalty, penalties
+
+SITE_SETTING = "diversion_penalty_minutes"
+
+
+def models_of(findings: Findings) -> dict[str, ChoiceModel]:
+    return {"multinomial": findings.multinomial} | ({"panel": findings.panel} if findings.panel else {})
+
+
+def sample_of(findings: Findings) -> str:
+    statistics = findings.multinomial.statistics
+    assert statistics is not None
+    return f"{statistics.observations:,} answers from {statistics.people:,} respondents."
+
+
+def tables(findings: Findings) -> Iterator[tuple[str, list[str], list[list[str]]]]:
+    models = models_of(findings)
+    titles, found = [name.capitalize() for name in models], [model.parameters for model in models.values()]
+    rows = [
+        [
+            name,
+            *(f"{one[name].estimate:.4f} ({one[name].robust_std_error:.4f})" if name in one else "" for one in found),
+        ]
+        for name in (*findings.plan.priors, *(findings.plan.spreads if findings.panel else ()))
+    ]
+    rows.append(["Log-likelihood", *(f"{m.statistics.log_likelihood:.2f}" for m in models.values() if m.statistics)])
+    yield "Estimates, with standard errors clustered by respondent", ["Parameter", *titles], rows
+    if findings.plan.penalties:
+        each = [penalties(findings.plan, model) for model in models.values()]
+        rows = [[name, *(_spelt(one[name]) for one in each)] for name in findings.plan.penalties]
+        yield "Penalties in equivalent minutes, with 90% intervals", ["Penalty", *titles], rows
+
+
+def cautions(findings: Findings) -> Iterator[str]:
+    if findings.unanswered:
+        yield f"Cards with no choice were left out: {findings.unanswered:,}."
+    if findings.panel_failure:
+        yield f"The panel model could not be fitted, so these results are the multinomial's. {findings.panel_failure}"
+
+
+def verdict(findings: Findings) -> str | None:
+    """What to do about the site's setting, if the plan measures it."""
+    penalty = findings.penalties.get(SITE_SETTING)
+    if penalty is None:
+        return None
+    if penalty.low is None or penalty.low <= 0:
+        return (
+            f"These answers do not show that {SITE_SETTING} is above zero. Keep the site's value, and ask more people."
+        )
+    return f"In the site's table in curbwise.toml, set:\n{SITE_SETTING} = {penalty.mean:.1f}"
+
+
+def findings_report(findings: Findings) -> Report:
+    report = Report(findings.plan.title, sample_of(findings))
+    if advice := verdict(findings):
+        report.text(advice, "verdict")
+    for caution in cautions(findings):
+        report.text(caution, "caution")
+    bounded = [
+        (name, p.mean, p.low, p.high)
+        for name, p in findings.penalties.items()
+        if p.low is not None and p.high is not None
+    ]
+    if bounded:
+        trace = {
+            "mode": "markers",
+            "y": [escape(name.replace("_", " "), quote=False) for name, *_ in bounded],
+            "x": [round(mean, 2) for _, mean, _, _ in bounded],
+            "error_x": {
+                "array": [round(high - mean, 2) for _, mean, _, high in bounded],
+                "arrayminus": [round(mean - low, 2) for _, mean, low, _ in bounded],
+            },
+            "marker": {"color": BLUE, "size": 10},
+        }
+        axes = {"xaxis": {"rangemode": "tozero"}, "yaxis": {"autorange": "reversed", "type": "category"}}
+        chart = figure([trace], "Equivalent minutes", "", 140 + 45 * len(bounded), **axes)
+        report.figure(chart, f"Each penalty with its 90% interval, from the {list(models_of(findings))[-1]} model.")
+    for title, header, rows in reversed(list(tables(findings))):
+        report.heading(title)
+        report.table(header, rows)
+    return report
+
+
+def _spelt(penalty: Penalty) -> str:
+    interval = "unbounded" if penalty.low is None else f"{penalty.low:.1f} to {penalty.high:.1f}"
+    return f"{penalty.mean:.1f} ({interval})"
