@@ -9,7 +9,7 @@ demo: .venv/.runtime
 	$(BIN)/curbwise demo
 
 test: lint servers
-	$(BIN)/pytest --numprocesses 2 --dist worksteal
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 lint: .venv/.test
 	$(BIN)/ruff format --check .

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from estimators.arrays import Bools, Floats
+from estimators.arrays import Bools, Floats, runs
 from estimators.congestion import Curves, critical_ratios
 from estimators.demand.chain import DemandChain
 from estimators.demand.fit import fit_forecaster
@@ -19,11 +19,11 @@ from estimators.history import History
 from estimators.queue.evidence import gather
 from estimators.queue.fit import fit_queue
 from estimators.queue.model import QueueModel
-from estimators.queue.tracking import Evidence, track
+from estimators.queue.tracking import Evidence, draw_history
 from estimators.site_model import Dynamics
 from estimators.vocabulary import DAY, INTERVAL
 
-THOROUGH, QUICK = (12, 10, 12), (10,)
+THOROUGH, QUICK = (10, 8, 10), (10,)
 """Generations of the queues' search in each round."""
 
 
@@ -51,8 +51,7 @@ def fit_dynamics(
 
 def _recovered_demand(queue: QueueModel, evidence: Evidence) -> Floats:
     """One draw rather than the mean, so that the hidden intervals keep their share of the scatter."""
-    paths = track(queue.physics, evidence, 128).demand
-    return np.where(np.isfinite(evidence.flow), paths[:, paths.shape[1] // 2], np.nan)
+    return np.where(np.isfinite(evidence.flow), draw_history(queue.physics, evidence, 0)[0], np.nan)
 
 
 def _conserving_demand(history: History, curves: Curves, rates: Floats) -> Floats:
@@ -65,8 +64,8 @@ def _conserving_demand(history: History, curves: Curves, rates: Floats) -> Float
 def _unqueued(flow: Floats, jammed: Bools) -> Floats:
     """Across each jam, the smoothest arrivals that add up to the vehicles counted."""
     arrivals = flow.copy()
-    starts, ends = np.flatnonzero(np.diff(jammed, prepend=False, append=False)).reshape(-1, 2).T
-    for start, end in zip(starts.tolist(), (ends + 1).tolist(), strict=True):  # a jam drains into the next interval
+    for start, cleared in runs(jammed):
+        end = cleared + 1  # a jam drains into the next interval
         around, inside = flow[max(start - 2, 0) : end + 2], end - start
         if len(around) == inside + 4 and np.isfinite(around).all() and inside < DAY // INTERVAL // 2:
             bends = np.diff(np.eye(len(around)), 2, axis=0)

@@ -71,8 +71,7 @@ def _print_dynamics(model: SiteModel) -> None:
             for p in [queue.physics]
         ],
     )
-    schedule = model.dynamics.forecaster.schedule
-    flights = "the flight schedule, " if schedule and any(map(any, schedule.weights)) else ""
+    flights = "the flight schedule, " if model.dynamics.forecaster.uses_flights else ""
     say(f"\nThe forecast uses {flights}the time of week and the recent error.")
 
 

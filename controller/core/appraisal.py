@@ -42,7 +42,7 @@ def explain(focus: Appraisal, lit: bool, obeyed: bool, situation: Situation) -> 
     risk = f"{roadway.label} is {chance} likely to jam by {by}"
     if congested:
         risk = f"{roadway.label} is congested ({chance} likely to stay so until {by})"
-    hours = f"{focus.saving_hours:.{0 if focus.saving_hours >= 9.5 else 1}f} vehicle-hours"
+    hours = f"{focus.saving_hours:,.{0 if focus.saving_hours >= 9.5 else 1}f} vehicle-hours"
     if lit:
         return f"{risk} and {roadway.other.label} has room; saves about {hours}."
     if not obeyed:

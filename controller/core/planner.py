@@ -1,6 +1,6 @@
 """The predictive policy: light the sign when that is expected to save more time than it costs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from zoneinfo import ZoneInfo
 
@@ -12,33 +12,20 @@ from controller.core.lookahead import Prospect
 from controller.core.policy import Band, Outlook, Proposal, Situation
 from estimators.arrays import Floats
 from estimators.congestion import Curves
-from estimators.demand.forecaster import MEMORY, Forecast
-from estimators.demand.series import Series
+from estimators.demand.forecaster import MEMORY
 from estimators.history import History
 from estimators.local_time import wall_seconds
-from estimators.queue.evidence import critical_share, gather
-from estimators.queue.model import LOSS_PERSISTS, jam_queue, shocks
-from estimators.queue.tracking import track
+from estimators.queue.belief import PARTICLES, Belief, believe
+from estimators.queue.evidence import critical_share
+from estimators.queue.model import jam_queue, shocks
 from estimators.response.posterior import Response
 from estimators.site_model import Dynamics
 from estimators.vocabulary import DAY, EARLIEST, HOUR, INTERVAL, ROADWAYS, Message, Roadway, SpeedUnit
 
-PARTICLES = 256
 DRAWS = 128
 NOTICEABLE_RATE = 0.01
 BELIEF_IN_RESPONSE = 0.7
 """The sign stays dark unless a noticeable response is at least this likely."""
-
-
-@dataclass(frozen=True)
-class Belief:
-    """Draws of the present, by roadway, and the forecast of what follows."""
-
-    queues: list[Floats]
-    """In rising order."""
-    lost: list[float]
-    """The expected share of capacity."""
-    forecast: Forecast
 
 
 @cache
@@ -53,9 +40,10 @@ class Planner:
     def __init__(
         self, dynamics: Dynamics, curves: Curves, response: Response, penalty_minutes: float, min_lit_seconds: int
     ) -> None:
-        self._forecaster, self._curves = dynamics.forecaster, curves
+        self._dynamics, self._curves = dynamics, curves
         self._physics = [queue.physics for queue in dynamics.queues]
         self._capacity = np.array([physics.capacity for physics in self._physics])
+        self._loss_lasts = np.array([1 - physics.loss_ends for physics in self._physics])
         self._tables = [lookahead.tabulate(physics) for physics in self._physics]
         self._jam_queues = [jam_queue(p, critical_share(curve)) for p, curve in zip(self._physics, curves, strict=True)]
         draws = response.rate_draws
@@ -67,7 +55,7 @@ class Planner:
         self._penalty_hours, self._min_lit = penalty_minutes / 60, min(-(-min_lit_seconds // INTERVAL), HORIZON - 1)
 
     def propose(self, situation: Situation) -> Proposal:
-        belief = self.believe(situation.recent)
+        belief = believe(self._dynamics, self._curves, self._rates, situation.recent, HORIZON)
         appraisals = self._appraise(belief, situation)
         options = [a for a in appraisals if a.roadway.relief in situation.allowed and a.gain_hours > WORTHWHILE_HOURS]
         chosen = max(options, key=lambda a: a.gain_hours, default=None)
@@ -95,19 +83,9 @@ class Planner:
         jam = History(EARLIEST, zone, unit, rows * flow, rows * speed, rows * (0, 0))
         self.propose(Situation(jam, (0.5, 0.5), Message.NONE, 0, ()))
 
-    def believe(self, recent: History) -> Belief:
-        past = len(recent)
-        baseline = self._forecaster.baseline(recent.start, past + HORIZON, recent.zone, recent.flights, recent.end)
-        evidence = gather(recent, self._curves, baseline[:past], self._forecaster.wander, self._rates, past - 3)
-        tracks = [track(physics, seen, PARTICLES) for physics, seen in zip(self._physics, evidence, strict=True)]
-        demand = np.where(np.isfinite(recent.flow), np.column_stack([t.demand.mean(axis=1) for t in tracks]), np.nan)
-        doubt = np.column_stack([t.demand.var(axis=1) for t in tracks])
-        forecast = self._forecaster.correct(baseline, Series(recent.start, INTERVAL, recent.zone, demand), doubt)
-        return Belief([t.queue for t in tracks], [float(t.loss.mean()) for t in tracks], forecast)
-
     def _appraise(self, belief: Belief, situation: Situation) -> list[Appraisal]:
         forecast = belief.forecast
-        lost = self._capacity * belief.lost * LOSS_PERSISTS ** np.arange(1, HORIZON + 1)[:, None]
+        lost = self._capacity * belief.lost * self._loss_lasts ** np.arange(1, HORIZON + 1)[:, None]
         load = (forecast.mean + 2.5 * forecast.deviation + lost).max(axis=0) / self._capacity
         at_risk = [load[r] > 0.9 or belief.queues[r][-1] > 0.2 * self._jam_queues[r] for r in (0, 1)]
         if not any(at_risk):

@@ -1,23 +1,210 @@
-"""The replay report."""
+"""A replay as a report, and the tables and words that the command line shares with it."""
+
+from itertools import groupby
+from typing import Any
 
 import numpy as np
 
-from controller import replay as replaying
-from controller.reports.figure import ROADWAY_COLOURS, figure, line, local_times
+from controller.core.state import Source
+from controller.replay import Replay, replay_site
+from controller.reports.figure import GREY, ROADWAY_COLOURS, Figure, Trace, figure, line, local_times
 from controller.reports.report import Report
 from controller.site import Site
-from estimators.vocabulary import DIVERSIONS, ROADWAYS, Instant
+from estimators.arrays import Floats, runs
+from estimators.congestion import critical_ratios
+from estimators.estimate import Estimate
+from estimators.local_time import date_and_time, iso
+from estimators.vocabulary import DIVERSIONS, HOUR, INTERVAL, MINUTE, ROADWAYS, WEEK, Instant
+from simulators.what_if import WhatIf
+
+SIGN_NAMES = {"logged": "As logged", "dark": "Dark", "threshold": "Speed threshold", "curbwise": "curbwise"}
+WHAT_IF_HEADER = ("Sign", "Vehicle-hours lost", "Saved", "Hours jammed", "Hours lit", "Warning (min)")
+MOST_MESSAGES = 20
+HIGHEST_RATIO = 2
+NO_BREAK = "\u00a0"
+
+
+def summary_document(replay: Replay) -> dict[str, Any]:
+    history = replay.history
+    return {
+        "from": iso(history.start, history.zone),
+        "to": iso(history.end, history.zone),
+        "intervals": len(replay.decisions),
+        "failsafes": sum(decision.source is Source.FAILSAFE for decision in replay.decisions),
+        "hours_lit": {m: sum(d.message is m for d in replay.decisions) * INTERVAL / HOUR for m in DIVERSIONS},
+        "fitted_on_period": replay.fitted_on_period,
+        "cautions": cautions(replay),
+        "what_if": replay.what_if and replay.what_if.model_dump(),
+    }
+
+
+def overview(replay: Replay) -> str:
+    summary = summary_document(replay)
+    lit = " and ".join(f"{message.label} for {hours:g} hours" for message, hours in summary["hours_lit"].items())
+    return (
+        f"In {summary['intervals']:,} decisions on the recorded readings, curbwise would have shown {lit}. "
+        f"{summary['failsafes']:,} were fail-safes, for missing or faulty readings."
+    )
+
+
+def verdict(what_if: WhatIf) -> str:
+    ours, logged = (what_if.signs[name] for name in ("curbwise", "logged"))
+    against = f" The logged sign saved {logged.vehicle_hours_saved:,.0f}." if logged.hours_lit else ""
+    return (
+        f"In simulation, curbwise would have saved {ours.vehicle_hours_saved:,.0f} vehicle-hours a day "
+        f"against a dark sign.{against}"
+    )
+
+
+def what_if_title(what_if: WhatIf) -> str:
+    return f"What if: a day, averaged over {what_if.days:,.3g} simulated days (90% intervals)"
+
+
+def what_if_rows(what_if: WhatIf, brief: bool = False) -> list[tuple[str, ...]]:
+    """`brief` gives an interval only for the saving, to fit a terminal."""
+
+    def cell(estimate: Estimate, spec: str) -> str:
+        return format(estimate.mean if brief else estimate, spec)
+
+    return [
+        (
+            SIGN_NAMES[name],
+            cell(score.vehicle_hours_lost, ",.0f"),
+            "" if not score.hours_lit else f"{score.vehicle_hours_saved:,.0f}",
+            cell(score.hours_congested, ".1f"),
+            f"{score.hours_lit:.1f}",
+            cell(score.warning_minutes, "z.0f") if score.warning_minutes else "",
+        )
+        for name, score in what_if.signs.items()
+    ]
+
+
+def reproduction(what_if: WhatIf) -> str:
+    fit = what_if.reproduction
+    text = f"The record has {fit.recorded_hours:,.0f} congested hours; "
+    text += f"the model, under the logged sign, has {fit.modelled_hours:,.0f}."
+    if fit.recall is not None and fit.precision is not None:
+        text += f" It finds {fit.recall:.0%} of the real ones (recall), "
+        text += f"and {fit.precision:.0%} of its own are real (precision)."
+    return text
+
+
+def cautions(replay: Replay) -> list[str]:
+    notes = []
+    if replay.fitted_on_period:
+        notes.append(
+            "The model was fitted on this period or on later history, which flatters it. "
+            "For a fair test, run `curbwise fit --to` an earlier date."
+        )
+    if not (replay.what_if and replay.model):
+        return [*notes, "There is no what-if, since the site has too little history for a queue model."]
+    notes += filter(None, (r.caveat(m) for r, m in zip(replay.model.response.messages, DIVERSIONS, strict=True)))
+    fit = replay.what_if.reproduction
+    if fit.recorded_hours >= 2 and min(fit.recall or 0, fit.precision or 0) < 0.6:
+        notes.append("The model reproduces this period's congestion poorly, so do not rely on the what-if.")
+    return notes
 
 
 def replay_report(site: Site, start: Instant, end: Instant) -> Report:
-    rules = site.rules(site.load_model())
-    with site.open_journal() as journal:
-        history, first = replaying.load_period(journal, rules, start, end)
-    decisions = list(replaying.replay(history, rules, first))
-    report = Report(f"Replay of {site.name}")
-    report.tiles(*((m.label, f"{sum(d.message is m for d in decisions) / 4:g}", "hours lit") for m in DIVERSIONS))
-    times = local_times(np.array([d.time for d in decisions]), site.zone)
-    ratios = np.array([d.ratios for d in decisions], float)
-    lines = [line(r.label, times, ratios[:, r.column], ROADWAY_COLOURS[r.column]) for r in ROADWAYS]
-    report.figure(figure(lines, y="Critical ratio"), "Under 1 is congested.")
+    return report_of(site, replay_site(site, start, end))
+
+
+def report_of(site: Site, replay: Replay) -> Report:
+    history, what_if = replay.history, replay.what_if
+    period = f"{date_and_time(history.start, site.zone)} to {date_and_time(history.end, site.zone)} ({site.zone})"
+    report = Report(f"Replay of {site.name}", period)
+    if what_if:
+        report.text(verdict(what_if), "verdict")
+    for caution in cautions(replay):
+        report.text(caution.replace("`", ""), "caution")
+    if what_if:
+        report.heading(what_if_title(what_if))
+        report.table(WHAT_IF_HEADER, what_if_rows(what_if))
+        report.text(
+            "Demand is reconstructed from the readings, and run through the site's queue model under each sign. "
+            "Time lost is queueing on both roadways plus each diverted party's change of level. Warning is how long "
+            "the sign was lit before a jam would have begun; negative is late. The intervals cover the uncertain "
+            "response and the differences between days, but not errors of the model."
+        )
+        report.heading("Can the model be trusted here?")
+        report.text(reproduction(what_if))
+    report.heading("Timeline")
+    report.text(overview(replay))
+    report.figure(
+        _timeline(replay),
+        f"A critical ratio under 1 is congested; those over {HIGHEST_RATIO} are drawn at {HIGHEST_RATIO}. "
+        "Drag to zoom, or move the strip below. Each message has the colour of the roadway that it relieves.",
+    )
+    messages = _messages(replay)
+    if messages:
+        report.heading(
+            "Messages" if len(messages) <= MOST_MESSAGES else f"The first {MOST_MESSAGES} of {len(messages):,} messages"
+        )
+        report.table(("From", "Message", "Why", "Minutes"), messages[:MOST_MESSAGES], text_columns=3)
     return report
+
+
+def _messages(replay: Replay) -> list[tuple[str, ...]]:
+    lit = (list(run) for message, run in groupby(replay.decisions, lambda d: d.message) if message.lit)
+    return [
+        (
+            date_and_time(first.time, replay.history.zone).replace(" ", NO_BREAK),
+            first.message.label.replace(" ", NO_BREAK),
+            first.reason,
+            str((1 + len(rest)) * INTERVAL // MINUTE),
+        )
+        for first, *rest in lit
+    ]
+
+
+def _timeline(replay: Replay) -> Figure:
+    history = replay.history
+    times = local_times(np.append(history.times, history.end), history.zone)
+    ratios = np.minimum(critical_ratios(history, replay.curves), HIGHEST_RATIO)
+    decided = np.zeros_like(history.lit)
+    for decision in replay.decisions:
+        if decision.message.lit and decision.time < history.end:
+            decided[(decision.time - history.start) // INTERVAL, decision.message.sending.column] = 1
+    traces: list[Trace] = []
+    for r, roadway in enumerate(ROADWAYS):
+        style: dict[str, Any] = {"colour": ROADWAY_COLOURS[r], "legendgroup": roadway.value}
+        traces += [
+            line(roadway.label, times[:-1], ratios[:, r], **style),
+            line(roadway.label, times[:-1], history.flow[:, r], yaxis="y2", showlegend=False, **style),
+            *(_bars(row, times, lit[:, r], r) for row, lit in (("Logged", history.lit), ("curbwise", decided))),
+        ]
+    first_week = [times[0], times[min(len(history), WEEK // INTERVAL)]]
+    return figure(
+        traces,
+        height=620,
+        xaxis={"anchor": "y2", "range": first_week, "rangeslider": {"visible": True, "thickness": 0.06}},
+        yaxis={"domain": [0.4, 0.85], "range": [0, HIGHEST_RATIO + 0.05], "title": {"text": "Critical ratio"}},
+        yaxis2={"domain": [0, 0.35], "rangemode": "tozero", "title": {"text": "Vehicles per 15 min"}},
+        yaxis3={"domain": [0.88, 1], "type": "category", "categoryarray": ["Logged", "curbwise"], "range": [-0.5, 1.5]},
+        shapes=[
+            {
+                "type": "line",
+                "xref": "paper",
+                "x0": 0,
+                "x1": 1,
+                "y0": 1,
+                "y1": 1,
+                "line": {"color": GREY, "dash": "dot"},
+            }
+        ],
+    )
+
+
+def _bars(row: str, times: list[str], lit: Floats, r: int) -> Trace:
+    """A thick line for each lit stretch."""
+    x = [time for on, off in runs(lit > 0) for time in (times[on], times[off], None)]
+    return {
+        "name": DIVERSIONS[r].label,
+        "x": x,
+        "y": [time and row for time in x],
+        "yaxis": "y3",
+        "mode": "lines",
+        "line": {"color": ROADWAY_COLOURS[r], "width": 16},
+        "legendgroup": ROADWAYS[r].value,
+        "showlegend": False,
+    }

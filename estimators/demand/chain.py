@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
+from estimators.access.default_rates import default_trip_rates
 from estimators.arrays import Floats
 from estimators.demand.curb_profiles import (
     KINDS,
@@ -69,8 +70,7 @@ class DemandChain(Frozen):
 
 
 def default_chain() -> DemandChain:
-    rates = TripRates(per_departing_seat=(0.25, 0), per_arriving_seat=(0, 0.17), unscheduled_per_hour=((20, 20),) * 24)
-    return DemandChain(rates=rates, profiles=default_curb_profiles())
+    return DemandChain(rates=default_trip_rates(), profiles=default_curb_profiles())
 
 
 def load_chain(rates_path: Path, profiles_path: Path) -> DemandChain:

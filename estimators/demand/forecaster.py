@@ -71,7 +71,7 @@ class Forecast:
     """Its rows and columns run over the series within each step."""
     band_width: float
 
-    @property
+    @cached_property
     def deviation(self) -> Floats:
         return np.sqrt(self.covariance.diagonal()).reshape(self.mean.shape)
 
@@ -94,6 +94,10 @@ class Forecaster(Frozen):
     def _usual(self) -> Floats:
         return np.array(self.usual)
 
+    @property
+    def uses_flights(self) -> bool:
+        return self.schedule is not None and any(map(any, self.schedule.weights))
+
     def baseline(self, start: Instant, steps: int, zone: ZoneInfo, flights: Flights, known_at: Instant) -> Floats:
         """What is expected before looking at the recent error."""
         step = self.wander.step
@@ -108,6 +112,17 @@ class Forecaster(Frozen):
         seconds = second_of_week(recent.start + np.arange(len(baseline)) * recent.step, recent.zone) % DAY
         doubt = np.zeros_like(recent.counts) if doubt is None else doubt
         return Forecast(*self.wander.condition(baseline, seconds, recent.counts, doubt), self.band_width)
+
+    def scaled(self, factors: Floats) -> "Forecaster":
+        """With each series' demand multiplied, as a change in people's choice of mode would."""
+        schedule = self.schedule and ScheduleEffect(
+            chain=self.schedule.chain,
+            weights=as_grid(factors * self.schedule.weights),
+            usual_vehicles=as_grid(factors * self.schedule.usual_vehicles),
+            usual_seats=self.schedule.usual_seats,
+        )
+        usual = as_grid(factors * self.usual)
+        return Forecaster(usual=usual, schedule=schedule, wander=self.wander, band_width=self.band_width)
 
     def forecast(self, past: Series, steps: int) -> Forecast:
         recent = past.rows(len(past) - max(MEMORY // past.step, 4), len(past))

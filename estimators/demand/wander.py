@@ -15,6 +15,7 @@ from estimators.arrays import Floats, Ints
 from estimators.documents import Frozen
 from estimators.vocabulary import HOUR
 
+ODD_DEVIATIONS = 2.5
 LEVEL_FADING_HOURS = np.array([0.7, 1.8, 5, 48])
 
 Grid = tuple[tuple[float, ...], ...]
@@ -78,11 +79,21 @@ class Wander(Frozen):
         stray, past = (counts - baseline[: len(counts)]).ravel(), counts.size
         # An unknown count is one that is doubted without limit.
         unknown = np.isnan(stray)
+        self._allow_for_odd_day(covariance, baseline, counts)
         covariance.flat[: past * (baseline.size + 1) : baseline.size + 1] += np.where(unknown, 1e18, doubt.ravel())
         root = linalg.cholesky(covariance, lower=True, overwrite_a=True, check_finite=False)
         news = linalg.solve_triangular(root[:past, :past], np.where(unknown, 0, stray), lower=True, check_finite=False)
         mean = baseline[len(counts) :] + (root[past:, :past] @ news).reshape(-1, baseline.shape[1])
         return np.maximum(mean, 0), root[past:, past:] @ root[past:, past:].T
+
+    def _allow_for_odd_day(self, covariance: Floats, baseline: Floats, counts: Floats) -> None:
+        """Where the last hours are far outside the usual scatter, lets the whole level be that far off."""
+        known, series = np.isfinite(counts), baseline.shape[1]
+        expected = (baseline[: len(counts)] * known).sum(axis=0) + 1
+        excess = (np.where(known, counts, 0).sum(axis=0) + 1) / expected - 1
+        for r, (_, level, clumps, _) in enumerate(self.simplified):
+            if (odd := min(excess[r] ** 2, 1) - ODD_DEVIATIONS**2 * (level + clumps / expected[r])) > 0:
+                covariance[r::series, r::series] += odd * np.outer(baseline[:, r], baseline[:, r])
 
     @cached_property
     def simplified(self) -> list[list[float]]:

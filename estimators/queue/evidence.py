@@ -20,8 +20,8 @@ LEVEL_CUSHION = 500
 
 def free_speed_at(curve: SpeedFlowCurve, flow: Floats | float) -> Floats:
     """On the free branch."""
-    branch = np.array(curve.shape) * curve.free_flow_speed / max(curve.shape[: len(curve.shape) // 2 + 1])
-    return np.asarray(np.interp(flow / curve.capacity, SHAPE_LOADS, branch))
+    at_capacity = curve.free_flow_speed / max(curve.shape[: len(curve.shape) // 2 + 1])
+    return np.asarray(np.interp(flow / curve.capacity, SHAPE_LOADS, curve.shape) * at_capacity)
 
 
 def critical_share(curve: SpeedFlowCurve) -> float:

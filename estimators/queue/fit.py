@@ -8,13 +8,13 @@ from estimators.queue.evidence import critical_share
 from estimators.queue.model import Physics, QueueModel
 from estimators.queue.tracking import Evidence, track
 
-MOST_INTERVALS = 700
+MOST_INTERVALS = 600
 """Busy ones. More would cost time and sharpen little."""
 PARTICLES = 64
 CANDIDATES = 24
 
-# Each constant's prior spread in logarithms, and its bounds as multiples of the first guess.
-_SPREAD = Physics(0.08, 0.6, 0.7, 0.4, 0.7, 0.7, 0.4, 0.3, 0.8, 0.25, 0.6, 0.5, 1.0, 0.4)
+# The standard deviation of each constant's logarithm around its first guess.
+_SPREAD = Physics(0.08, 0.6, 0.7, 0.4, 0.7, 0.7, 0.4, 0.3, 0.8, 0.25, 0.6, 0.5, 1.0, 0.4, 0.4)
 
 
 def first_guess(evidence: Evidence, curve: SpeedFlowCurve) -> Physics:
@@ -41,6 +41,7 @@ def first_guess(evidence: Evidence, curve: SpeedFlowCurve) -> Physics:
         count_error=0.02,
         loss_chance=0.004,
         loss_mean=0.2,
+        loss_ends=0.25,
     )
 
 
@@ -66,7 +67,12 @@ def _busiest(evidence: Evidence) -> Evidence:
 
 def _physics(prior: Physics, place: Floats) -> Physics:
     p = Physics(*(np.array(prior) * np.exp(place * _SPREAD)).tolist())
-    return p._replace(drop=min(p.drop, 0.6), crawl=min(p.crawl, 0.8), loss_chance=min(p.loss_chance, 0.3))
+    return p._replace(
+        drop=min(p.drop, 0.6),
+        crawl=min(p.crawl, 0.8),
+        loss_chance=min(p.loss_chance, 0.3),
+        loss_ends=min(p.loss_ends, 0.9),
+    )
 
 
 def _search(evidence: Evidence, prior: Physics, start: Physics | None, generations: int) -> Physics:

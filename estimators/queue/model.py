@@ -5,7 +5,7 @@ diverting early beats diverting late. The detector stands `storage` vehicles bac
 queue nears it, and once the queue covers it, flow shows only what gets through.
 """
 
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple, Self
 
 import numba
@@ -16,8 +16,6 @@ from estimators.arrays import Floats
 from estimators.documents import Frozen
 
 SUBSTEPS = 5
-LOSS_PERSISTS = 0.72
-"""The chance that lost capacity is still lost 15 minutes later: an incident lasts about an hour."""
 
 kernel = numba.njit(cache=True, fastmath={"contract", "reassoc", "arcp"}, nogil=True, error_model="numpy")
 
@@ -48,6 +46,8 @@ class Physics(NamedTuple):
     """That an incident starts in an interval."""
     loss_mean: float
     """The share of capacity that one takes."""
+    loss_ends: float
+    """The chance that it is over by the next interval."""
 
 
 class QueueModel(Frozen):
@@ -61,7 +61,7 @@ class QueueModel(Frozen):
             raise ValueError("the queue's constants are incomplete")
         return self
 
-    @property
+    @cached_property
     def physics(self) -> Physics:
         return Physics(**self.constants)
 

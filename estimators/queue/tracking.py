@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from estimators.arrays import Floats, Ints
-from estimators.queue.model import LOSS_PERSISTS, Physics, advance, kernel, observe, shocks
+from estimators.arrays import Floats, Ints, runs
+from estimators.queue.model import Physics, advance, kernel, observe, shocks
 
-QUEUE, LOSS, LEVEL, DEMAND = range(4)
-"""A particle's fields."""
+DEMAND, LOSS, LUCK, QUEUE, LEVEL = range(5)
+"""A particle's fields. The first three are kept for each interval."""
+HISTORY_PARTICLES = 128
 SURPRISE_CHANCE = 0.002
 """That the queue is suddenly not what the model makes it. It lets the filter find any jam that it is shown."""
 
@@ -46,6 +47,8 @@ class Track(NamedTuple):
     demand: Floats
     """By interval and particle, each column being one whole history."""
     losses: Floats
+    luck: Floats
+    """Rows of `shocks()`, or -1 where the road was clear."""
 
 
 @cache
@@ -59,9 +62,23 @@ def _chances() -> Floats:
 
 
 def track(physics: Physics, evidence: Evidence, particles: int, seed: int = 0) -> Track:
-    paths = np.empty((2, len(evidence.flow), particles))
+    paths = np.empty((3, len(evidence.flow), particles))
     log_likelihood, last = _filter(physics, evidence, paths, seed, shocks(), _chances())
-    return Track(log_likelihood, last[:, QUEUE], last[:, LOSS], paths[0], paths[1])
+    return Track(log_likelihood, last[:, QUEUE], last[:, LOSS], paths[DEMAND], paths[LOSS], paths[LUCK])
+
+
+def draw_history(physics: Physics, evidence: Evidence, seed: int) -> tuple[Floats, Floats, Ints]:
+    """One demand that could have given these readings, with its lost capacity and its luck, by interval."""
+    hidden, pick = track(physics, evidence, HISTORY_PARTICLES, seed), HISTORY_PARTICLES // 2
+    demand = hidden.demand[:, pick].copy()
+    # Everybody who came was counted in the end. After a long jam few particles are left to honour that.
+    for start, end in runs((evidence.clear == 0) & np.isfinite(evidence.flow)):
+        if end < len(demand) and evidence.clear[end]:
+            rows = slice(start, end)
+            surplus = demand[rows] @ evidence.kept[rows] + (evidence.gained[rows] - evidence.flow[rows]).sum()
+            doubt = np.clip(1 - np.nan_to_num(evidence.speed_share[rows], nan=1), 0.02, 1) ** 2
+            demand[rows] = np.maximum(demand[rows] - surplus * doubt / (doubt @ evidence.kept[rows]), 0)
+    return demand, hidden.losses[:, pick], hidden.luck[:, pick].astype(np.int64)
 
 
 @kernel
@@ -80,15 +97,19 @@ def _normal(error: float, scale: float) -> float:
 def _upset(p: Physics, queue: float, loss: float, flow: float, slow: bool, u: Floats) -> tuple[float, float, float]:
     """The queue and lost capacity after incidents and surprises, and the draw's weight.
 
-    On a slow road they are drawn more often than they happen, and the weight undoes that.
+    Where the speed calls for them they are drawn more often than they happen, and the weight undoes that.
     """
     surprise, incident = (0.06, max(0.12, p.loss_chance)) if slow else (0.0, p.loss_chance)
+    if not slow and queue > p.slowing_queue and not np.isnan(flow):
+        surprise = 0.06
+        if u[0] < surprise:
+            return 0.0, 0.0, SURPRISE_CHANCE / surprise
     if u[0] < surprise:
         return p.storage * (0.3 + 2 * u[1]), max(0.0, 1 - flow / p.capacity) * u[2] ** 0.3, SURPRISE_CHANCE / surprise
     if u[0] < surprise + incident:
         return queue, min(0.95, -p.loss_mean * np.log(u[1])), p.loss_chance / incident
     weight = (1 - p.loss_chance) / (1 - surprise - incident)
-    return queue, loss if u[1] < LOSS_PERSISTS else 0.0, weight
+    return queue, loss if u[1] > p.loss_ends else 0.0, weight
 
 
 @kernel
@@ -143,9 +164,9 @@ def _resample(particles: Floats, weights: Floats, total: float, parents: Ints) -
 def _filter(
     p: Physics, e: Evidence, paths: Floats, seed: int, shock_table: Floats, chances: Floats
 ) -> tuple[float, Floats]:
-    """The log-likelihood and the last particles. Fills `paths` with demand and loss, by interval and particle."""
+    """The log-likelihood and the last particles. Fills `paths` by field, interval and particle."""
     _, steps, n = paths.shape
-    particles, weights, parents = np.zeros((n, 4)), np.zeros(n), np.zeros((steps, n), np.int64)
+    particles, weights, parents = np.zeros((n, 5)), np.zeros(n), np.zeros((steps, n), np.int64)
     log_likelihood, variance = 0.0, e.level_variance
     for t in range(steps):
         # The level is Gaussian given a particle's demands, so each particle carries only its mean.
@@ -160,13 +181,15 @@ def _filter(
         else:
             total, first = 0.0, (t * 7 + seed * 13) * 64
             for i in range(n):
-                u, shock = chances[(first + i) % len(chances)], shock_table[(first + i) % len(shock_table)]
+                u, luck = chances[(first + i) % len(chances)], (first + i) % len(shock_table)
+                particles[i, LUCK], shock = luck, shock_table[luck]
                 weights[i] = _move(p, e, t, particles[i], spread, gain, u, shock)
                 total += weights[i]
             log_likelihood += np.log(total / n + 1e-12)
             particles = _resample(particles, weights, total, parents[t])
         for i in range(n):
-            paths[0, t, i], paths[1, t, i] = particles[i, DEMAND], particles[i, LOSS]
+            paths[DEMAND, t, i], paths[LOSS, t, i] = particles[i, DEMAND], particles[i, LOSS]
+            paths[LUCK, t, i] = -1 if e.clear[t] else particles[i, LUCK]
     _trace_back(paths, parents, e.clear)
     return log_likelihood, particles
 
@@ -174,12 +197,14 @@ def _filter(
 @kernel
 def _trace_back(paths: Floats, parents: Ints, clear: Floats) -> None:
     """Rearranges each interval so that a column follows one particle's own ancestors."""
-    _, steps, n = paths.shape
-    lineage, row = np.arange(n), np.empty((2, n))
+    fields, steps, n = paths.shape
+    lineage, row = np.arange(n), np.empty(n)
     for t in range(steps - 1, -1, -1):
+        for field in range(fields):
+            for i in range(n):
+                row[i] = paths[field, t, lineage[i]]
+            for i in range(n):
+                paths[field, t, i] = row[i]
         for i in range(n):
-            row[0, i], row[1, i] = paths[0, t, lineage[i]], paths[1, t, lineage[i]]
             # Nothing is hidden in a clear interval, so earlier jams get all their particles back.
             lineage[i] = i if clear[t] else parents[t, lineage[i]]
-        for i in range(n):
-            paths[0, t, i], paths[1, t, i] = row[0, i], row[1, i]

@@ -6,10 +6,12 @@ from typing import Annotated
 
 import typer
 
-from controller.cli.common import ConfigOption, JsonOption, SiteOption, open_site
+from controller.cli.common import ConfigOption, FromOption, JsonOption, SiteOption, ToOption, open_site, period
 
 
 def fit(
+    start: FromOption = None,
+    end: ToOption = None,
     background: Annotated[bool, typer.Option("--background", help="Yield the processor to other work.")] = False,
     site: SiteOption = None,
     config: ConfigOption = None,
@@ -29,7 +31,7 @@ def fit(
     here = open_site(config, site)
     with working("Reading the journal") as announce:
         with here.open_journal() as journal:
-            history = load_all(journal)
+            history = load_all(journal).between(*period(start, end, here.zone))
         model = fit_site(here, history, int(time.time()), announce)
     model.save(here.model_path)
     if as_json:

@@ -5,46 +5,49 @@ import typer
 from controller.cli.common import (
     ConfigOption,
     FromOption,
+    HtmlOption,
     JsonOption,
     SiteOption,
     ToOption,
     open_site,
     period,
 )
-from estimators.errors import InputError
-from estimators.vocabulary import DIVERSIONS, INTERVAL
 
 
 def replay(
     start: FromOption = None,
     end: ToOption = None,
+    html: HtmlOption = None,
     site: SiteOption = None,
     config: ConfigOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show what `auto` would have decided over stored history.
+    """Show what `auto` would have decided over stored history, and what that was worth.
 
     It never looks ahead, changes nothing and drives no sign.
     """
-    from collections import Counter
-
-    from controller import replay as replaying
-    from controller.cli.output import counting, print_json, print_table
+    from controller.cli.output import counting, print_json, print_table, say, warn
+    from controller.replay import replay_site, usable_cores
+    from controller.reports import replay as reporting
 
     here = open_site(config, site)
-    rules = here.rules(here.load_model())
-    with here.open_journal() as journal:
-        history, first = replaying.load_period(journal, rules, *period(start, end, here.zone))
-    if rules.curves is None:
-        raise InputError("This site's critical speeds are not known yet. Run `curbwise fit` first.")
-    decisions = list(counting(replaying.replay(history, rules, first), "Replaying", (history.end - first) // INTERVAL))
-    counts = Counter(decision.message for decision in decisions)
-    hours_lit = {message: counts[message] / 4 for message in DIVERSIONS}
+    result = replay_site(here, *period(start, end, here.zone), counting, usable_cores())
+    if html:
+        reporting.report_of(here, result).write(html)
     if as_json:
-        print_json({"decisions": [d.as_sign(here.zone) for d in decisions], "summary": {"hours_lit": hours_lit}})
+        decisions = [decision.as_sign(here.zone) for decision in result.decisions]
+        print_json({"decisions": decisions, "summary": reporting.summary_document(result)})
     else:
-        rows = [(message.label, f"{hours:g}") for message, hours in hours_lit.items()]
-        print_table(f"{len(decisions):,} decisions", ("Message", "Hours lit"), rows)
+        say(reporting.overview(result))
+        if what_if := result.what_if:
+            print_table(
+                reporting.what_if_title(what_if), reporting.WHAT_IF_HEADER, reporting.what_if_rows(what_if, brief=True)
+            )
+            say(f"\n{reporting.verdict(what_if)}\n{reporting.reproduction(what_if)}")
+        if html:
+            say(f"Wrote {html}.")
+    for caution in reporting.cautions(result):
+        warn(caution)
 
 
 def register(app: typer.Typer) -> None:

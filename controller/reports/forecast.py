@@ -1,0 +1,94 @@
+"""A forecast as JSON, as a table and as a report, alone or beside a scenario's."""
+
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from controller.forecasting import SiteForecast
+from controller.reports.figure import PURPLE, ROADWAY_COLOURS, band, figure, line, local_times
+from controller.reports.report import Report
+from controller.site import Site
+from estimators.arrays import Ints
+from estimators.local_time import clock_time, date_and_time, iso
+from estimators.vocabulary import INTERVAL, ROADWAYS
+
+
+def _times(forecast: SiteForecast) -> Ints:
+    return forecast.start + np.arange(len(forecast.demand.mean)) * INTERVAL
+
+
+def forecast_document(forecast: SiteForecast, zone: ZoneInfo) -> dict[str, Any]:
+    figures = np.stack([forecast.demand.mean, *forecast.demand.band], axis=-1).round(1).tolist()
+    return {
+        "basis": forecast.basis,
+        "intervals": [
+            {"time": iso(time, zone)}
+            | {roadway: dict(zip(("mean", "low", "high"), row[roadway.column], strict=True)) for roadway in ROADWAYS}
+            for time, row in zip(_times(forecast).tolist(), figures, strict=True)
+        ],
+        "messages": forecast.messages
+        and [{"start": iso(on, zone), "end": iso(off, zone), "message": m} for on, off, m in forecast.messages],
+    }
+
+
+def forecast_table(
+    forecast: SiteForecast, scenario: SiteForecast | None, zone: ZoneInfo
+) -> tuple[list[str], list[list[str]]]:
+    (low, high), header, columns = forecast.demand.band, ["From"], []
+    for r, roadway in enumerate(ROADWAYS):
+        header += [roadway.label, "90% band"]
+        columns.append([f"{mean:,.0f}" for mean in forecast.demand.mean[:, r]])
+        columns.append([f"{a:,.0f} to {b:,.0f}" for a, b in zip(low[:, r], high[:, r], strict=True)])
+        if scenario:
+            header.append("Scenario")
+            columns.append([f"{mean:,.0f}" for mean in scenario.demand.mean[:, r]])
+    times = [date_and_time(time, zone) for time in _times(forecast).tolist()]
+    return header, [list(row) for row in zip(times, *columns, strict=True)]
+
+
+def findings(forecast: SiteForecast, scenario: SiteForecast | None, zone: ZoneInfo) -> list[str]:
+    def sign(case: SiteForecast) -> str:
+        periods = (
+            f"{m.label} from {clock_time(on, zone)} to {clock_time(off, zone)}" for on, off, m in case.messages or ()
+        )
+        return f"the sign shows {', '.join(periods)}." if case.messages else "the sign stays dark."
+
+    lines = [f"The forecast rests on {forecast.basis}."]
+    if forecast.messages is not None:
+        lines.append(f"If demand comes just so, {sign(forecast)}")
+    if scenario:
+        changes = scenario.demand.mean.sum(axis=0) / np.maximum(forecast.demand.mean.sum(axis=0), 1e-9) - 1
+        traffic = " and ".join(f"{road.label} by {change:+.1%}" for road, change in zip(ROADWAYS, changes, strict=True))
+        lines.append(f"The scenario changes {traffic}." + f" In it, {sign(scenario)}" * (scenario.messages is not None))
+    return lines
+
+
+def forecast_report(site: Site, forecast: SiteForecast, scenario: SiteForecast | None) -> Report:
+    report = Report(f"Forecast for {site.name}", f"From {date_and_time(forecast.start, site.zone)} ({site.zone})")
+    report.text(" ".join(findings(forecast, scenario, site.zone)), "verdict")
+    times, (low, high) = local_times(_times(forecast), site.zone), forecast.demand.band
+    for r, roadway in enumerate(ROADWAYS):
+        colour = ROADWAY_COLOURS[r]
+        traces = [
+            *band(times, low[:, r], high[:, r], colour),
+            line("Forecast", times, forecast.demand.mean[:, r], colour),
+        ]
+        if scenario:
+            traces.append(line("Scenario", times, scenario.demand.mean[:, r], PURPLE, "dash"))
+        lit = [
+            local_times(np.array(period[:2]), site.zone)
+            for period in forecast.messages or ()
+            if period.message is roadway.relief
+        ]
+        shade = {"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "fillcolor": "#8a94a033", "line": {"width": 0}}
+        shapes = [shade | {"x0": on, "x1": off} for on, off in lit]
+        report.heading(roadway.label)
+        report.figure(
+            figure(traces, y="Vehicles per 15 minutes", height=320, yaxis={"rangemode": "tozero"}, shapes=shapes),
+            f"Vehicles that want {roadway.label}, with the 90% band."
+            + f" Grey: {roadway.relief.label} is shown." * bool(lit),
+        )
+    report.heading("Vehicles per 15 minutes")
+    report.table(*forecast_table(forecast, scenario, site.zone))
+    return report

@@ -1,0 +1,58 @@
+"""The what-if's saving against the truth: the same simulated drivers, really run under each sign.
+
+python -m tests.benchmarks.what_if [--quick]
+"""
+
+import sys
+from functools import partial
+from pathlib import Path
+
+from controller.autopilot import Autopilot
+from controller.config import SiteSettings
+from controller.fitting import fit_site
+from controller.site import Site
+from estimators.detectors import sound_history
+from simulators import what_if
+from simulators.airport import Airport
+from simulators.rivals import rival
+from simulators.scenario_files import find_scenario
+from simulators.trial import SpeedThreshold, Trial, dark_sign
+
+PENALTY_MINUTES = 4.0
+
+
+def compare(name, days, seed=5):
+    scenario = find_scenario(name)
+
+    def run(policy):
+        trial = Trial(world := Airport(scenario, days, seed))
+        trial.run(policy or rival("operator", world, seed, PENALTY_MINUTES), world.intervals)
+        return trial
+
+    logged = run(None)
+    site = Site(name, SiteSettings(timezone=scenario.timezone, speed_unit=scenario.speed_unit), Path(name))
+    model = fit_site(site, logged.history, logged.history.end, lambda _: None)
+    rules = site.rules(model)
+    setting = what_if.Setting(rules.curves, model.dynamics, model.response, PENALTY_MINUTES, partial(Autopilot, rules))
+    stretches = what_if.stretches(sound_history(logged.history, rules.curves))
+    estimated = what_if.summarise([what_if.try_signs(setting, *stretch) for stretch in stretches])
+
+    threshold = SpeedThreshold(tuple(curve.critical_speed for curve in rules.curves))
+    trials = {"logged": logged, "dark": run(dark_sign), "threshold": run(threshold), "curbwise": run(Autopilot(rules))}
+    lost = {sign: trial.lost_hours(PENALTY_MINUTES).sum() / days for sign, trial in trials.items()}
+    fit = estimated.reproduction
+    print(f"{name}, {days} simulated days: precision {fit.precision:.0%}, recall {fit.recall:.0%}")
+    for sign, score in estimated.signs.items():
+        saved, true_saving = score.vehicle_hours_saved, lost["dark"] - lost[sign]
+        error = f"{saved.mean / true_saving - 1:+.0%}" if true_saving else ""
+        print(
+            f"  {sign:10} lost {score.vehicle_hours_lost.mean:5.0f}, truly {lost[sign]:5.0f};"
+            f"  saved {saved:.0f}, truly {true_saving:.0f}  {error}",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    quick = "--quick" in sys.argv
+    for scenario_name in ("default", "long-ramp", "regional")[: 1 if quick else 3]:
+        compare(scenario_name, 28 if quick else 84)
