@@ -170,8 +170,8 @@ class Desk:
         advice = fresh_advice(self.runner.state, now)
         ratio = advice.ratios[message.receiving.column] if advice and message.lit else None
         if ratio is not None and ratio < 1:
-            text = f"{message.receiving.label} is congested (critical ratio {ratio:.2f}), and this sends drivers to it."
-            raise Conflict(text, "congested")
+            state = f"{message.receiving.label} is congested (critical ratio {min(ratio, 0.99):.2f})"
+            raise Conflict(f"{state}, and this sends drivers to it.", "congested")
 
     def _action(self, kind: str, detail: str, reason: str) -> Action:
         return Action(self.operator, kind, detail, reason)

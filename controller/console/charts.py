@@ -151,8 +151,8 @@ def _charts(snapshot: Snapshot, roadway: Roadway, axis: _Scale) -> list[Chart]:
     speed_scale = axis.up_to([*speed, 1.15 * curve.free_flow_speed if curve else 30])
 
     ratio = curve.critical_ratio(flow, speed) if curve else np.full(len(flow), np.nan)
-    # Rounded down, as in a decision, so that a congested roadway never reads 1.00.
-    ratio = np.floor(ratio * 100 + 1e-9) / 100
+    # A congested roadway must never read 1.00.
+    ratio = np.where(ratio < 1, np.minimum(ratio, 0.99), ratio)
     ratios = chart("Critical ratio", "", ratio, ".2f", ratio_scale)._replace(
         top=f"{HIGHEST_RATIO:g}+",
         limit=ratio_scale.level(1, "1"),

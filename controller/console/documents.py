@@ -66,7 +66,7 @@ class Forecast(Answer):
     start: str
     plan: list[Period]
     demand: dict[Roadway, Band]
-    """Vehicles in each 15 minutes from `start`: the median and the central 90%."""
+    """Vehicles in each 15 minutes from `start`: the expected number, and its central 90%."""
 
 
 class Display(Answer):

@@ -2,7 +2,7 @@
 
 import base64
 import time
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
@@ -82,7 +82,7 @@ class Gate:
             return site == "same-origin"
         # Browsers send that header only over TLS and to loopback.
         if origin := request.headers.get("origin"):
-            return urlsplit(origin).netloc == request.headers.get("host")
+            return origin.partition("://")[2] == request.headers.get("host")
         return bool(_token(request)) or request.scope["path"] in OPEN_PATHS
 
 

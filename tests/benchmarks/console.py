@@ -6,6 +6,7 @@ python -m tests.benchmarks.console [--quick]
 import argparse
 import json
 import multiprocessing
+import os
 import queue
 import re
 import tempfile
@@ -31,6 +32,12 @@ from tests.support.servers import Mosquitto
 
 END = instant("2026-06-01T06:00:00-07:00")
 CONSOLES = 50
+PAGES = {
+    "Live page, the server's part": "/sites/main",
+    "Audit page": "/sites/main/audit",
+    "Model page": "/sites/main/model",
+    "Whole log as CSV": "/api/sites/main/audit.csv",
+}
 PAINTED = "performance.getEntriesByName('first-contentful-paint')[0]"
 LOADED = "performance.getEntriesByType('navigation')[0]"
 
@@ -155,24 +162,39 @@ def timed(api, path):
     return time.perf_counter() - began
 
 
+def processor_share(pid, seconds=5):
+    def ticks():
+        return sum(map(int, Path(f"/proc/{pid}/stat").read_text().split()[13:15]))
+
+    before = ticks()
+    time.sleep(seconds)
+    return (ticks() - before) / os.sysconf("SC_CLK_TCK") / seconds
+
+
 def measure(folder, days, trials):
     rng = np.random.default_rng(1)
     with Mosquitto(folder / "mosquitto") as broker, Field(broker) as field:
-        home = Home(folder / "home").configure(broker, speeds=True)
+        home = Home(folder / "home").configure(broker)
         store_history(home.site(), days, rng)
+        home.run("fit")
         url, token = f"http://127.0.0.1:{home.console_port}", home.run("token", "create", "b", "--role", "operator")
         token = token.strip()
         with home.service("--clock", "readings") as service, closing(api_client(url, token)) as api:
             field.wait_status("online")
             clock = Stopwatch(field, rng)
             clock.decision()
+            assert api.get("/api/sites/main").json()["forecast"], "the planner should be deciding"
             print(f"{days} days of made-up readings, decisions and confirmations; {trials} trials of each delay")
             report("Live page in Chromium, loaded and painted", list(page_loads(home.site(), url, trials // 10)))
-            for name, path in (("Audit page", "/sites/main/audit"), ("Whole log as CSV", "/api/sites/main/audit.csv")):
+            assert api.post("/sign-in", data={"name": "dana", "password": PASSWORD}).status_code == 303
+            for name, path in PAGES.items():
                 report(name, [timed(api, path) for _ in range(3)])
             report("Override to the sign topic", [clock.override(api, n) for n in range(trials)])
             report("Readings to the sign topic", [clock.decision() for _ in range(trials)])
+            alone = processor_share(service.pid)
             with beside(watch, url, token, CONSOLES) as answered:
+                watched = processor_share(service.pid)
+                print(f"The service at rest uses {alone:.1%} of a core, and {watched:.1%} with {CONSOLES} consoles")
                 began, before = time.monotonic(), answered.value
                 delays = [clock.decision() for _ in range(trials)]
                 rate = (answered.value - before) / (time.monotonic() - began)

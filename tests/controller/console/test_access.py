@@ -106,6 +106,7 @@ def test_a_cookie_acts_only_from_the_consoles_own_pages(room):
 
     assert override(sec_fetch_site="cross-site") == override(sec_fetch_site="same-site") == 403
     assert override(origin="http://elsewhere.invalid") == override(origin="null") == override() == 403
+    assert override(origin="http://[") == 403
     assert room.service.runners["main"].orders.overrides == ()
     assert override(sec_fetch_site="same-origin") == override(origin=room.url) == 200
     assert sign_in(room.client(headers={"Origin": "http://elsewhere.invalid"})).status_code == 403
