@@ -25,6 +25,7 @@ class Crew:
     def __init__(self, runners: Mapping[str, SiteRunner], board: StatusBoard, alarms: Alarms) -> None:
         self._runners = runners
         self._loop = asyncio.new_event_loop()
+        self._dismissed = asyncio.Event()
         self._posts = {
             site: [_Post(runner, name, board, alarms) for name, sign in runner.site.settings.signs.items() if sign.host]
             for site, runner in runners.items()
@@ -39,18 +40,20 @@ class Crew:
 
     def run(self, _stop: threading.Event) -> None:
         """Until `dismiss`: it must outlast the sites, to show their last decisions."""
-
-        async def serve_all() -> None:
-            await asyncio.gather(*(post.serve() for posts in self._posts.values() for post in posts))
-
-        self._loop.run_until_complete(serve_all())
+        self._loop.run_until_complete(self._serve())
 
     def dismiss(self) -> None:
-        """Each sign gets one more visit."""
-        for posts in self._posts.values():
-            for post in posts:
+        self._loop.call_soon_threadsafe(self._dismissed.set)
+
+    async def _serve(self) -> None:
+        async with asyncio.TaskGroup() as group:
+            tasks = {post: group.create_task(post.serve()) for posts in self._posts.values() for post in posts}
+            await self._dismissed.wait()
+            for post, task in tasks.items():
                 post.dismissed = True
-                self._loop.call_soon_threadsafe(post.called.set)
+                post.called.set()
+                if post.keeper.lit_until < time.monotonic():  # only a lit sign is worth waiting for
+                    task.cancel()
 
 
 class _Post:
@@ -82,7 +85,8 @@ class _Post:
                 if last_visit:
                     return
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self.called.wait(), self.keeper.rest_seconds(finding))
+                    async with asyncio.timeout(self.keeper.rest_seconds(finding)):
+                        await self.called.wait()
 
     def _tell(self, finding: Finding) -> None:
         site, (face, trouble) = self._runner.site.name, finding

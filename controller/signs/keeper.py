@@ -156,11 +156,14 @@ def _outranks(face: Face, settings: SignSettings) -> bool:
 
 
 def trouble_with(face: Face, settings: SignSettings, wanted: Message) -> Trouble | None:
+    errors = f" It reports errors: {face.error_names}." if face.errors else ""
     if not face.central:
-        return Trouble("sign_local", "It is under local control, so it takes no messages.")
+        return Trouble("sign_local", f"It is under local control, so it takes no messages.{errors}")
     if not face.is_fit:
-        return Trouble("sign_unfit", f"It is kept dark because of its errors: {face.error_names}.")
+        return Trouble("sign_unfit", f"It is kept dark.{errors}")
     if wanted.lit and _outranks(face, settings):
         owner = face.owner.decode("latin-1")
-        return Trouble("sign_outranked", f"A message of priority {face.priority}, from {owner!r}, keeps the sign.")
-    return Trouble("sign_errors", f"It works, but reports errors: {face.error_names}.") if face.errors else None
+        return Trouble(
+            "sign_outranked", f"A message of priority {face.priority}, from {owner!r}, keeps the sign.{errors}"
+        )
+    return Trouble("sign_errors", f"It still takes messages.{errors}") if errors else None

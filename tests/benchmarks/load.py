@@ -54,6 +54,7 @@ class Airport:
         self.site = home.site()
         with self.site.open_journal() as journal:
             model = fit_site(self.site, history.load_all(journal), int(time.time()), lambda _: None, sample=False)
+            self.stored = readings.count(journal)
         assert model.dynamics, "the planner would not be used"
         model.save(self.site.model_path)
 
@@ -70,12 +71,16 @@ def installation(airport, sites=1, tables=""):
         InfluxDB(Path(folder, "influx")) as influx,
         Field(broker) as field,
     ):
-        names = ["main", *(f"site{number}" for number in range(1, sites))]
-        others = "".join(site_table(name, TIMEZONE) for name in names[1:])
-        home = Home(Path(folder, "home")).configure(broker, influx, timezone=TIMEZONE, tables=tables + others)
-        for name in names:
-            shutil.copytree(airport.site.folder, home.folder / "curbwise-data" / name)
-        yield home, field, influx, names
+        home = Home(Path(folder, "home")).configure(broker, influx, timezone=TIMEZONE, tables=tables)
+        main = shutil.copytree(airport.site.folder, home.site().folder)
+        # As on any day but its first, the service has a session with the broker and has forwarded its history.
+        with home.service("--clock", "readings"):
+            wait_online(field)
+            eventually(lambda: influx.count() == airport.stored, "the history to be forwarded", PATIENCE)
+        field.wait_status("offline")
+        others = [shutil.copytree(main, main.with_name(f"site{number}")).name for number in range(1, sites)]
+        tables += "".join(site_table(name, TIMEZONE) for name in others)
+        yield home.configure(broker, influx, timezone=TIMEZONE, tables=tables), field, ["main", *others]
 
 
 def cpu_seconds(process):
@@ -96,12 +101,8 @@ def drain(airport, count, clock):
     backlog = airport.readings[:count]
     # On the wall clock they must lie in the past, and before the model's history so that no refit is due.
     shift = 0 if clock == "readings" else (FITTED_DAYS + count // 192 + 1) * DAY
-    with installation(airport) as (home, field, influx, _), home.site().open_journal() as journal:
+    with installation(airport) as (home, field, _), home.site().open_journal() as journal:
         before = readings.count(journal)
-        with home.service("--clock", clock):
-            wait_online(field)
-            eventually(lambda: influx.count() == before, "the history to be forwarded", PATIENCE)
-        field.wait_status("offline")
         for start, *rest in backlog:
             field.send(start - shift, *rest)
         field.flush()
@@ -116,13 +117,11 @@ def drain(airport, count, clock):
 
 
 def many_sites(airport, sites, intervals):
-    """Every site's readings arrive at once, from 04:00 on through the morning peak."""
-    with installation(airport, sites) as (home, field, influx, names), home.service("--clock", "readings") as process:
+    """Every site's readings arrive at once, from midnight on through the morning peak."""
+    with installation(airport, sites) as (home, field, names), home.service("--clock", "readings") as process:
         wait_online(field)
-        stored = len(home.export("readings", "--site", "main"))
-        eventually(lambda: influx.count() == sites * stored, "the history to be forwarded", PATIENCE)
         waits, cpus = [], []
-        for i in range(16 + intervals):
+        for i in range(intervals):
             began, cpu, end = time.monotonic(), cpu_seconds(process), airport.start + (i + 1) * INTERVAL
             for name in names:
                 for reading in airport.readings[2 * i : 2 * i + 2]:
@@ -142,7 +141,7 @@ def year(airport, days):
     """With flights each day and a sign. Refits are left out: they run in a process of their own."""
     with (
         StandInSign() as sign,
-        installation(airport, tables=sign.toml(poll_seconds=30)) as (home, field, _, _),
+        installation(airport, tables=sign.toml(poll_seconds=30)) as (home, field, _),
         home.service("--clock", "readings") as process,
     ):
         wait_online(field)
@@ -173,7 +172,7 @@ def main():
             drain(airport, count, "wall")
             drain(airport, count // 5, "readings")
         if "sites" in parts:
-            many_sites(airport, sites, 16)
+            many_sites(airport, sites, 32)
         if "year" in parts:
             year(airport, days)
 

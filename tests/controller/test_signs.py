@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import subprocess
-from unittest import mock
 
 import httpx
 import pytest
@@ -88,17 +87,14 @@ def test_a_dead_sign_holds_up_neither_decisions_nor_another_sign(home, mosquitto
         dead.connected = False
         # Waiting for it even once would outlast the test's patience.
         tables = dead.toml("verge", timeout_seconds=30, retries=5) + sign.toml()
-        with (
-            mock.patch("controller.service.wiring.SIGNS_FAREWELL_SECONDS", 0.5),
-            home.configure(mosquitto, speeds=True, tables=tables).embedded_service() as service,
-        ):
+        with home.configure(mosquitto, speeds=True, tables=tables).embedded_service() as service:
             field.wait_status("online")
             assert field.interval(T, JAMMED, FREE)["message"] == "use_arrivals"
             eventually(lambda: service.signs.statuses("main")[1].showing is Message.USE_ARRIVALS, "the live sign")
             verge, gantry = service.signs.statuses("main")
             assert (verge.showing, verge.checked_at) == (None, None)
             assert (gantry.text, gantry.detail) == ("DEPARTURES FULL\nUSE ARRIVALS", "")
-        eventually(lambda: sign.multi == "", "the sign to go dark")
+        assert sign.multi == ""
 
 
 def test_the_sign_log_holds_what_the_sign_confirmed_not_what_was_published(home, mosquitto, field, sign):
