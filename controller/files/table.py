@@ -78,12 +78,15 @@ class Table:
         return table
 
 
-def read_table(path: Path, required: Sequence[str], hint: str = "") -> Table:
-    """The header is the first row that names every required column, whatever the sheet or separator."""
+def read_table(path: Path, required: Sequence[str], hint: str = "", content: bytes | None = None) -> Table:
+    """The header is the first row that names every required column, whatever the sheet or separator.
+
+    `content` stands in for the file's, where the caller has read it already or wants only its start.
+    """
     wanted = {plain(name) for name in required}
     nearest: tuple[int, int, list[str]] = (0, 0, [])
     try:
-        for separator, rows in _layouts(path):
+        for separator, rows in _layouts(path, read_bytes(path, MAX_BYTES) if content is None else content):
             for _, cells in islice(rows, MAX_TITLE_ROWS):
                 found = wanted & set(map(plain, cells))
                 if found == wanted:
@@ -123,8 +126,7 @@ def _missing_columns(path: Path, missing: list[str], header: list[str], hint: st
     )
 
 
-def _layouts(path: Path) -> Iterator[tuple[str | None, Rows]]:
-    content = read_bytes(path, MAX_BYTES)
+def _layouts(path: Path, content: bytes) -> Iterator[tuple[str | None, Rows]]:
     if path.suffix.lower() in WORKBOOKS:
         yield from ((None, sheet) for sheet in _sheets(path, content))
         return

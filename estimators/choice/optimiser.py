@@ -85,20 +85,21 @@ def maximise(
     tolerance: float = TOLERANCE,
     curvature: Floats | None = None,
     first: Evaluation | None = None,
-    limit: int = MAX_ITERATIONS,
+    limit: int | None = None,
 ) -> Summit:
     """A likelihood is NaN or −inf where its parameters are impossible, and the search backs away from there."""
     here = first or likelihood(point)
     if curvature is None:
         curvature = here.outer_product if here.information is None else here.information
-    for iteration in range(limit):
+    limit = limit or MAX_ITERATIONS
+    for iteration in range(limit + 1):
         curvature = curvature if here.information is None else here.information
         if not (np.isfinite(here.value) and np.isfinite(curvature).all()):
             break
         step = _upward(curvature, here.gradient)
         if here.gradient @ step < tolerance:
             return Summit(point, here, iteration, True, curvature)
-        if (advance := _advance(likelihood, point, here, step)) is None:
+        if iteration == limit or (advance := _advance(likelihood, point, here, step)) is None:
             break
         step, there = advance
         if there.information is None:
