@@ -1,0 +1,112 @@
+"""`curbwise choice`, in a folder with no configuration."""
+
+import json
+import re
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+import tomli_w
+
+from estimators.choice import ChoiceModel
+from tests.support import choices
+from tests.support.home import Home
+from tests.support.travellers import ACCESS_TRUTH, MODES, access_specification, access_survey
+
+ZONES = ("--zones", "zones.csv")
+SHARES = [word for mode in MODES for word in ("--share", f"{mode}={50 if mode == 'drop_off' else 10}%")]
+
+
+@pytest.fixture
+def desk(tmp_path):
+    desk = Home(tmp_path)
+    people, zones, _ = access_survey(1500, 0)
+    people.to_csv(tmp_path / "survey.csv", index=False)
+    people.drop(columns="mode").to_csv(tmp_path / "parties.csv", index=False)
+    zones.to_csv(tmp_path / "zones.csv", index=False, sep=";", decimal=",")
+    ratios = {"value_of_time": "60 * b_time / b_cost_personal"}
+    desk.write("nested.toml", tomli_w.dumps(access_specification(ratios=ratios)))
+    desk.write("flat.toml", tomli_w.dumps(access_specification(nested=False)))
+    desk.write("stated.toml", tomli_w.dumps(access_specification(fixed=ACCESS_TRUTH)))
+    return desk
+
+
+def test_fit_prints_the_reference_as_json_without_loading_scipy_or_numba(tmp_path, data):
+    (tmp_path / "model.toml").write_text(choices.NESTED)
+    command = [sys.executable, "-X", "importtime", "-m", "controller.cli", "choice", "fit", tmp_path / "model.toml"]
+    done = subprocess.run(
+        [*command, data / "choice/swissmetro.dat", "--json"], capture_output=True, text=True, check=True
+    )
+    result = json.loads(done.stdout)
+    assert (result["converged"], result["log_likelihood"]) == (True, pytest.approx(-5236.900, abs=1e-3))
+    assert result["parameters"]["mu_existing"]["std_error"] == pytest.approx(0.1177, abs=1e-4)
+    assert not re.search(r"\| +(scipy|numba)\b", done.stderr)
+
+
+def test_from_a_survey_to_a_calibrated_model(desk):
+    printed = desk.run(
+        "choice", "fit", "nested.toml", "survey.csv", *ZONES, "--out", "nested.json", "--html", "fit.html"
+    )
+    assert "value_of_time" in printed
+    assert "mu_hired" in (desk.folder / "fit.html").read_text()
+    ratio = desk.json("choice", "show", "nested.json")["ratios"]["value_of_time"]
+    assert ratio["low"] < 45 < ratio["high"]
+    desk.run("choice", "fit", "flat.toml", "survey.csv", *ZONES, "--out", "flat.json")
+    assert "nested.json fits significantly better" in desk.run("choice", "compare", "nested.json", "flat.json")
+    desk.run("choice", "calibrate", "nested.json", "parties.csv", *ZONES, *SHARES, "--out", "ours.json")
+    shares = desk.json("choice", "shares", "ours.json", "parties.csv", *ZONES, "--probabilities", "each.csv")["shares"]
+    assert shares == pytest.approx(dict.fromkeys(MODES, 0.1) | {"drop_off": 0.5})
+    each = pd.read_csv(desk.folder / "each.csv")
+    assert (each.line[0], each.drop_off.mean()) == (2, pytest.approx(0.5))
+    assert "does not explain the misses for" in desk.run("choice", "validate", "ours.json", "survey.csv", *ZONES)
+
+
+def test_a_stated_model_answers_what_if(desk):
+    column = ("--column", "taxi:taxi_dollars")
+    slopes = desk.json("choice", "elasticities", "stated.toml", "parties.csv", *ZONES, *column)["elasticities"][
+        column[1]
+    ]
+    assert slopes["taxi"] < 0 < slopes["bus"] < slopes["ride_hail"]
+    after = desk.json("choice", "pivot", "stated.toml", *SHARES, "--change", "park:b_cost_personal=10")["shares"]
+    assert after["park"] < 0.1 < after["bus"] < after["taxi"]
+
+
+def test_transfer_writes_a_model_that_a_site_can_apply(desk):
+    local = access_survey(1500, 1, ACCESS_TRUTH | {"asc_rail": 1.0})[2]
+    local.to_csv(desk.folder / "local.csv", index=False)
+    command = ("choice", "transfer", "nested.toml", "survey.csv", "local.csv", "--base-zones", "zones.csv")
+    result = desk.json(*command, "--out", "ours.json", "--html", "transfer.html")
+    assert (result["recommended"], result["do_not_transfer"]) == ("updated", [])
+    assert result["transfer_index"] < result["models"]["updated"]["transfer_index"] <= 1
+    rail = ChoiceModel.load(desk.folder / "ours.json").shares(local)["rail"]
+    assert rail == pytest.approx((local["mode"] == "rail").mean(), abs=0.01)
+    assert desk.run(*command).splitlines()[-1] == result["verdict"]
+    assert "no refitted model" in desk.refusal(*command, "--use", "refitted", "--out", "other.json")
+    assert desk.json("choice", "update", "stated.toml", "local.csv")["scale"]["estimate"] == pytest.approx(1, abs=0.15)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("fit", "flat.toml", "survey.csv"), "Name it with --zones"),
+        (("fit", "flat.toml", "survey.csv", *ZONES, "--out", "survey.csv"), "one of the inputs"),
+        (("fit", "flat.toml", "survey.csv", *ZONES, "--out", "nowhere/m.json"), "no folder nowhere"),
+        (("fit", "flat.toml", "survey.csv", *ZONES, "--ratio", "b_tim"), "Did you mean 'b_time'"),
+        (("fit", "survey.csv", "flat.toml"), "survey.csv is not valid TOML"),
+        (("shares", "flat.toml", "parties.csv", *ZONES), "flat.toml: The model has no value for b_time"),
+        (("show", "survey.csv"), "another kind of file"),
+        (("pivot", "stated.toml", "--share", "park=0,5", "--change", "park:b_time=1"), "with a decimal point"),
+        (("pivot", "stated.toml", *SHARES, "--change", "park:b_time=10%"), "in its unit"),
+        (("update", "stated.toml", "survey.csv", *ZONES, "--refit"), "no latent variable"),
+    ],
+)
+def test_a_mistake_gets_a_message(desk, arguments, message):
+    assert message in desk.refusal("choice", *arguments)
+
+
+def test_a_bad_row_is_named_by_file_and_line(desk):
+    lines = (desk.folder / "survey.csv").read_text().splitlines()
+    desk.write("survey.csv", "\n".join(["Summer survey", *lines[:9], "101,0,holiday,Park", *lines[9:]]))
+    error = desk.refusal("choice", "fit", "flat.toml", "survey.csv", *ZONES)
+    assert "survey.csv, line 11: park is chosen but is not available" in error
