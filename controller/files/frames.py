@@ -78,14 +78,16 @@ def _in_bulk(content: bytes, head: Table, names: list[str]) -> pd.DataFrame | No
     places = {name: head.place(name) for name in names}
     words = {place for name, place in places.items() if read_numbers(head, name)[1].any()}
     blanks = ["", "NA", "NaN", "#N/A", "NULL"]
+    kinds: dict[Any, Any] = {place: "category" if place in words else "float64" for place in places.values()}
+    gaps: dict[Any, list[str]] = {place: [] if place in words else blanks for place in places.values()}
     body.seek(start)
     cells = pd.read_csv(
         body,
         sep=separator,
         header=None,
         usecols=sorted(set(places.values())),
-        dtype={place: "category" if place in words else "float64" for place in places.values()},
-        na_values={place: [] if place in words else blanks for place in places.values()},
+        dtype=kinds,
+        na_values=gaps,
         keep_default_na=False,
         skipinitialspace=True,
     )

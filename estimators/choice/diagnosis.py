@@ -1,10 +1,12 @@
 """Why a fit cannot be trusted, with the parameters at fault named."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from estimators.arrays import Floats
+from estimators.choice.design import Design
+from estimators.choice.logit import blocks
 from estimators.choice.optimiser import Summit, standardised
 from estimators.choice.structure import Structure
 from estimators.errors import FitError
@@ -49,6 +51,27 @@ def require_variation(names: Sequence[str], variation: Floats, sizes: Floats) ->
             "a change in one can be undone by the others. Remove one or put it in [fixed]. "
             "Among constants, one alternative must have none.",
         )
+
+
+def require_distinct_spreads(structure: Structure, design: Design, fixed: Collection[str]) -> None:
+    """Walker's rank condition: each normal error must add its own pattern to the covariance of a person's
+    differences in utility. Otherwise the noise of the draws alone would tell them apart."""
+    random = (k for k, term in enumerate(structure.terms) if term.distribution or term.is_error_component)
+    spreads = zip(random, structure.spread_names, strict=True)
+    free = {k: name for k, name in spreads if name not in fixed and not structure.terms[k].sign}
+    if not free:
+        return
+    person = np.arange(len(design)) if design.person is None else design.person
+    products = np.zeros((design.people, len(free), len(free)))
+    for rows in blocks(len(design), len(design.available) * len(structure.terms)):
+        terms, available = design.dense(len(structure.terms), rows)[:, list(free)], design.available[:, None, rows]
+        contrasts = ((terms - terms.sum(axis=0) / available.sum(axis=0)) * available).T
+        np.add.at(products, person[rows], contrasts @ contrasts.mT)
+    cause = "they add the same variance to the differences in utility. Remove one or put it in [fixed]."
+    values, vectors, _ = standardised((products**2).sum(axis=0))
+    if (flat := values < 1e-10).any():
+        names = _involved(list(free.values()), vectors[:, flat])
+        raise UnidentifiedError(names, cause if names[1:] else "it adds the same to every available alternative.")
 
 
 def require_overlap(names: Sequence[str], variation: Floats, summit: Summit) -> None:

@@ -12,7 +12,13 @@ import numpy as np
 
 from estimators.arrays import Floats
 from estimators.choice.design import Design
-from estimators.choice.diagnosis import require_convergence, require_maximum, require_overlap, require_variation
+from estimators.choice.diagnosis import (
+    require_convergence,
+    require_distinct_spreads,
+    require_maximum,
+    require_overlap,
+    require_variation,
+)
 from estimators.choice.logit import Multinomial, Nested
 from estimators.choice.optimiser import Evaluation, Likelihood, Summit, maximise, standardised, with_information
 from estimators.choice.structure import Structure
@@ -72,6 +78,7 @@ def estimate(structure: Structure, design: Design, fixed: Mapping[str, float], s
     plain, summit = _plain_logit(structure, design, fixed)
     if structure.is_closed_form and not structure.tree.nests:
         return _solution([(structure, design)], restriction, summit)
+    require_distinct_spreads(structure, design, fixed)
     values = _starting_values(structure, design, plain, fixed) | dict(start)
     return _with_positive_spreads(structure, solve([(structure, design)], restriction, values), fixed)
 

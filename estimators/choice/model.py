@@ -1,6 +1,7 @@
 """A choice model with values for its parameters: fitted, stated, calibrated or transferred."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -55,6 +56,9 @@ class ChoiceModel(Saved):
         for robust in (False, True):
             self.covariance.matrix(robust)
         return self
+
+    def save(self, path: Path | str) -> None:
+        super().save(Path(path))
 
     @property
     def structure(self) -> Structure:

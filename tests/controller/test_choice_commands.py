@@ -4,16 +4,19 @@ import json
 import re
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
 
 import pandas as pd
 import pytest
 import tomli_w
 
-from estimators.choice import ChoiceModel
+from estimators.choice import ChoiceModel, fit
 from tests.support import choices
 from tests.support.home import Home
-from tests.support.travellers import ACCESS_TRUTH, MODES, access_specification, access_survey
+from tests.support.travellers import ACCESS_TRUTH, MODES, access_specification, access_survey, attitudes_survey
 
+DOCS = Path(__file__).parents[2] / "docs"
 ZONES = ("--zones", "zones.csv")
 SHARES = [word for mode in MODES for word in ("--share", f"{mode}={50 if mode == 'drop_off' else 10}%")]
 
@@ -110,3 +113,23 @@ def test_a_bad_row_is_named_by_file_and_line(desk):
     desk.write("survey.csv", "\n".join(["Summer survey", *lines[:9], "101,0,holiday,Park", *lines[9:]]))
     error = desk.refusal("choice", "fit", "flat.toml", "survey.csv", *ZONES)
     assert "survey.csv, line 11: park is chosen but is not available" in error
+
+
+@pytest.mark.parametrize("page", ["choice.md", "transferability.md"])
+def test_the_manuals_examples_run(desk, page, monkeypatch):
+    def examples(page, language):
+        blocks = re.findall(r"^```(\w*)\n(.*?)^```", (DOCS / page).read_text(encoding="utf-8"), re.S | re.M)
+        return [text for kind, text in blocks if kind == language]
+
+    for seed, name in enumerate(["survey.csv", "parties.csv", "elsewhere.csv", "here.csv"]):
+        survey = access_survey(1500, seed, nested=False)[2]
+        survey[survey["mode"].isin(["park", "taxi", "rail"])].to_csv(desk.folder / name, index=False)
+    desk.write("access.toml", examples("choice.md", "toml")[0])
+    desk.run("choice", "fit", "access.toml", "elsewhere.csv", "--out", "theirs.json")
+    for line in "".join(examples(page, "")).splitlines():
+        if line.startswith("curbwise"):
+            desk.run(*line.split()[1:])
+    monkeypatch.chdir(desk.folder)
+    exec(*examples(page, "python"))
+    survey = access_survey(1500, 0)[2] if page == "choice.md" else attitudes_survey(200, 0)
+    assert fit(tomllib.loads(examples(page, "toml")[-1]), survey).statistics.rho_squared > 0.05

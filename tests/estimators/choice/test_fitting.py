@@ -138,6 +138,7 @@ def test_a_nest_against_utility_maximisation_is_flagged():
         (with_terms(bus={"b_few": "zone == 101 and mode == 'bus'"}), SURVEY.assign(zone=101), "b_few"),
         (access_specification(False, nests={"all": {"members": MODES}}), SURVEY, "mu_all are not identified"),
         (access_specification(False, error_components={"s": MODES}, draws=10), SURVEY, "^s is not identified"),
+        (access_specification(False, error_components={"s": MODES[:2], "t": MODES[2:]}), SURVEY, "^s and t are not"),
         (access_specification(False, random={"b_time": "lognormal"}), SURVEY, 'Make it "negative_lognormal"'),
     ],
 )
