@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from controller.files.frames import read_frame
+from controller.files.table import MissingColumnsError, read_table
 from estimators.choice import ChoiceModel, Specification, join_zones
 from estimators.choice.columns import sources
 from estimators.errors import InputError
@@ -31,14 +32,19 @@ def read_travellers(
     if zones_path is None:
         try:
             return read_frame(path, required, optional)
-        except InputError as error:
+        except MissingColumnsError as error:
             hint = " Are times and costs in a table of zones? Name it with --zones." * bool(specification.zone)
             raise InputError(f"{error}{hint}") from None
     if not specification.zone:
         raise InputError("With --zones, the specification needs `zone`, the column that both files have.")
     zones = read_frame(zones_path, specification.zone, optional)
     own = [*sources(specification.zone, specification.variables), *(name for name in required if name not in zones)]
-    return join_zones(specification, read_frame(path, own, optional), zones)
+    try:
+        travellers = read_frame(path, own, optional)
+    except MissingColumnsError as error:
+        others = read_table(zones_path, specification.zone).header
+        raise InputError(f"{error} {zones_path} has: {', '.join(title[:60] for title in others[:40])}.") from None
+    return join_zones(specification, travellers, zones)
 
 
 def read_application(

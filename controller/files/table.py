@@ -24,6 +24,10 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 Rows = Iterator[tuple[int, list[str]]]
 
 
+class MissingColumnsError(InputError):
+    """The file was read, but lacks a column that was asked for."""
+
+
 def plain(text: str) -> str:
     """A name or word without the differences that people do not mean: case, spacing and punctuation."""
     return re.sub(r"[\s_-]+", " ", text.casefold()).strip()
@@ -89,7 +93,7 @@ def read_table(path: Path, required: Sequence[str], hint: str = "", content: byt
         for separator, rows in _layouts(path, read_bytes(path, MAX_BYTES) if content is None else content):
             for _, cells in islice(rows, MAX_TITLE_ROWS):
                 found = wanted & set(map(plain, cells))
-                if found == wanted:
+                if found == wanted and "".join(cells).strip():
                     return _below(path, cells, rows, separator)
                 names = [cell.strip() for cell in cells if cell.strip()]
                 nearest = max(nearest, (len(found), len(names), names), key=lambda row: row[:2])
@@ -120,7 +124,7 @@ def _below(path: Path, header: list[str], rows: Rows, separator: str | None) -> 
 
 
 def _missing_columns(path: Path, missing: list[str], header: list[str], hint: str = "") -> InputError:
-    return InputError(
+    return MissingColumnsError(
         f"{path} has no column {' or '.join(map(repr, missing))}.{did_you_mean(missing[0], header)} "
         f"Its columns are: {', '.join(title[:60] for title in header[:40])}. {hint}".strip()
     )

@@ -1,6 +1,7 @@
 """Choice models, and how they predict, as reports and as JSON."""
 
 from collections.abc import Mapping, Sequence
+from html import escape
 from typing import Any
 
 from controller.reports.figure import BLUE, ORANGE, figure, values
@@ -117,8 +118,8 @@ def _add_checks(report: Report, heading: str, checks: Mapping[str, ShareCheck]) 
     rows = ((name, f"{one.observed:.1%}", f"{one.predicted:.1%}", f"{one.z:+.1f}") for name, one in checks.items())
     report.table(("Alternative", "Observed", "Predicted", "z"), rows)
     bars = [
-        {"type": "bar", "name": kind.title(), "x": list(checks), "marker": {"color": colour}}
+        {"type": "bar", "name": kind.title(), "x": list(map(escape, checks)), "marker": {"color": colour}}
         | {"y": values([100 * getattr(one, kind) for one in checks.values()], 1)}
         for kind, colour in (("observed", BLUE), ("predicted", ORANGE))
     ]
-    report.figure(figure(bars, y="Share (%)", height=280), "Observed and predicted shares.")
+    report.figure(figure(bars, y="Share (%)", height=280, xaxis={"type": "category"}), "Observed and predicted shares.")

@@ -1,5 +1,6 @@
 """Whether a borrowed choice model holds, as a report and as JSON."""
 
+from html import escape
 from typing import Any
 
 from controller.reports.choice import chance, model_document, number
@@ -112,12 +113,15 @@ def _add_differences(report: Report, pooled: Pooled) -> None:
     bars = {
         "type": "bar",
         "orientation": "h",
-        "y": list(pooled.differences),
+        "y": list(map(escape, pooled.differences)),
         "x": values([(one.local - one.base) / one.std_error for one in differences], 2),
         "marker": {"color": [{"yes": BLUE, "NO": VERMILION}.get(_finding(d, pooled), GREY) for d in differences]},
     }
     chart = figure(
-        [bars], "Local − base, in standard errors", height=110 + 28 * len(rows), yaxis={"autorange": "reversed"}
+        [bars],
+        "Local − base, in standard errors",
+        height=110 + 28 * len(rows),
+        yaxis={"autorange": "reversed", "type": "category"},
     )
     report.figure(chart, "Blue transfers and red does not. Grey differs, but local constants or a scale mend it.")
     report.text(

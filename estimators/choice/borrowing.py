@@ -48,6 +48,7 @@ class Scaling:
 
 def update(model: ChoiceModel, frame: pd.DataFrame) -> Update:
     """Keeps the borrowed trade-offs, and estimates only the constants and one scale, which a small sample can do."""
+    model = model.sampled_with({})
     design = Design.observed(model.structure, model.specification, frame)
     counts = design.marks @ design.weight
     specification, constants, base = with_constants(model.specification, counts)
@@ -94,7 +95,7 @@ def refit_choices(model: ChoiceModel, frame: pd.DataFrame) -> ChoiceModel:
 
     The standard errors take those equations as known.
     """
-    structure, specification = model.structure, model.specification
+    structure, specification = model.structure, model.sampled_with({}).specification
     if not structure.attitudes:
         raise InputError("This model has no latent variable, so it has no structural equation to borrow.")
     design = Design.observed(structure, specification, frame)

@@ -20,7 +20,7 @@ class Design:
     """A cell is one term in one alternative. Most terms enter few alternatives, so only those cells are held."""
 
     cells: Floats
-    """0 where the alternative is not available."""
+    """In order of alternative, and 0 where it is not available."""
     cell_term: Ints
     cell_alternative: Ints
     available: Bools
@@ -40,7 +40,7 @@ class Design:
         specification = situations.specification
         names = list(specification.alternatives)
         available, segments = situations.available(), situations.segments()
-        pairs = [(k, j) for k, term in enumerate(structure.terms) for j in term.expressions]
+        pairs = [(k, j) for j in range(len(names)) for k, term in enumerate(structure.terms) if j in term.expressions]
         cells = np.zeros((len(pairs), len(situations)))
         for cell, (k, j) in zip(cells, pairs, strict=True):
             term = structure.terms[k]
@@ -52,15 +52,16 @@ class Design:
             for attitude in structure.attitudes
         )
         terms, alternatives = np.array(pairs, int).reshape(-1, 2).T
-        return cls(cells, terms, alternatives, available, _weights(situations), segments, causes)
+        return cls(
+            cells, terms, alternatives, available, _corrected(_weights(situations), situations), segments, causes
+        )
 
     @classmethod
     def observed(cls, structure: Structure, specification: Specification, frame: pd.DataFrame) -> Self:
         """With what was chosen and by whom, and with the answers to the structure's indicators."""
         situations = Situations.of(specification, frame, choices=True)
         design = cls.to_apply(structure, situations)
-        chosen = situations.chosen(design.available)
-        design = replace(design, chosen=chosen, weight=design.weight * _correction(specification, design, chosen))
+        design = replace(design, chosen=situations.chosen(design.available))
         if structure.indicators:
             design = replace(
                 design, answers=np.array([_answers(one, situations.cases) for one in structure.indicators])
@@ -125,16 +126,18 @@ def _weights(situations: Situations) -> Floats:
     return weight / float(weight.mean())
 
 
-def _correction(specification: Specification, design: Design, chosen: Ints) -> Floats:
+def _corrected(weight: Floats, situations: Situations) -> Floats:
     """Manski and Lerman's weight for a sample drawn by the choice: its share of the population over the sample's."""
-    if not specification.population_shares:
-        return np.ones(())
+    specification = situations.specification
+    if not specification.population_shares or not situations.has_choices:
+        return weight
+    chosen = situations.chosen(situations.listed)
     population = np.array([specification.population_shares[name] for name in specification.alternatives])
-    sample = np.bincount(chosen, design.weight, len(population)) / len(chosen)
+    sample = np.bincount(chosen, weight, len(population)) / len(chosen)
     if not sample.all():
         name = list(specification.alternatives)[sample.argmin()]
         raise InputError(f"population_shares: no one in the sample chose {name}, so no weight can give it a share.")
-    return np.asarray(population / population.sum() / sample)[chosen]
+    return np.asarray(weight * (population / population.sum() / sample)[chosen])
 
 
 def _answers(indicator: Indicator, cases: Columns) -> Floats:

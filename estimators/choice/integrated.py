@@ -16,10 +16,12 @@ from estimators.choice.measurement import Answers
 from estimators.choice.mixture import Mixture, inner
 from estimators.choice.optimiser import Evaluation
 from estimators.choice.structure import Structure
+from estimators.errors import InputError
 
 BARRED = -200.0
 """The utility of what is not available: as good as −inf, but safe in a matrix product."""
 MAX_UTILITY = 300.0
+MAX_UTILITIES_A_PERSON = 2**25
 RUN = 16
 """Probabilities multiplied together before a logarithm is taken, which costs more than all else but `exp`."""
 
@@ -54,6 +56,11 @@ class Integrated:
         person = np.arange(len(design)) if design.person is None else design.person
         order, counts = np.argsort(person, kind="stable"), np.bincount(person)
         starts = counts.cumsum() - counts
+        if counts.max() * len(design.available) * len(self.nodes) > MAX_UTILITIES_A_PERSON:
+            raise InputError(
+                f"One person has {counts.max():,} choices, too many for {len(self.nodes):,} draws. "
+                "Does `panel` name the column that identifies a person?"
+            )
         for choices in np.unique(counts):
             people = np.flatnonzero(counts == choices)
             width = max(

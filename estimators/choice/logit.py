@@ -1,6 +1,7 @@
 """The likelihoods that have a closed form, with exact first and second derivatives."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -14,8 +15,8 @@ BLOCK = 2**16
 """Numbers in the largest working array, few enough to stay in the processor's cache."""
 
 
-def blocks(count: int, width: int) -> Iterator[slice]:
-    size = max(BLOCK // max(width, 1), 1)
+def blocks(count: int, width: int, least: int = 1) -> Iterator[slice]:
+    size = max(BLOCK // max(width, 1), least)
     return (slice(start, start + size) for start in range(0, count, size))
 
 
@@ -23,7 +24,8 @@ class Multinomial:
     def __init__(self, design: Design, terms: int) -> None:
         self.design = design
         self.gather = (design.cell_term == np.arange(terms)[:, None]).astype(float)
-        self.same_alternative = design.cell_alternative == design.cell_alternative[:, None]
+        edges = np.searchsorted(design.cell_alternative, np.arange(len(design.available) + 1)).tolist()
+        self.by_alternative = [slice(*edge) for edge in pairwise(edges)]
         self.barred = np.where(design.available, 0, -np.inf)
         marks = design.marks
         self.taken = np.empty((terms, len(design)))
@@ -34,8 +36,8 @@ class Multinomial:
     def __call__(self, coefficients: Floats) -> Evaluation:
         design = self.design
         value, scores = 0.0, np.empty_like(self.taken)
-        squares, means = np.zeros(self.same_alternative.shape), np.zeros((len(scores), len(scores)))
-        for rows in blocks(len(design), len(design.cells)):
+        information = np.zeros((len(scores), len(scores)))
+        for rows in blocks(len(design), len(design.cells), least=512):
             cells, weight, taken = design.cells[:, rows], design.weight[rows], self.taken[:, rows]
             shares = design.utilities(coefficients, rows)
             shares += self.barred[:, rows]
@@ -51,9 +53,10 @@ class Multinomial:
             weighted_mean = mean * weight
             np.subtract(taken, weighted_mean, out=scores[:, rows])
             expected *= weight
-            squares += expected @ cells.T
-            means += weighted_mean @ mean.T
-        return Evaluation(value, scores, self.gather @ (squares * self.same_alternative) @ self.gather.T - means)
+            information -= weighted_mean @ mean.T
+            for own in self.by_alternative:
+                information += self.gather[:, own] @ (expected[own] @ cells[own].T) @ self.gather[:, own].T
+        return Evaluation(value, scores, information)
 
 
 class Nested:
@@ -69,7 +72,7 @@ class Nested:
         value, scores, hessian = 0.0, np.zeros((len(parameters), len(design))), np.zeros((len(parameters),) * 2)
         if (scales <= 0).any():
             return Evaluation(-np.inf, scores)
-        for rows in blocks(len(design), 4 * len(parameters)):
+        for rows in blocks(len(design), 4 * len(parameters), least=256):
             weight, path = design.weight[rows], [node[rows] for node in self.path]
             ascent = tree.ascend(design.utilities(parameters, rows), design.available[:, rows], scales)
             log_probability, by_value, _ = tree.descend(ascent, path, scales)

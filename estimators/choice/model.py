@@ -64,6 +64,12 @@ class ChoiceModel(Saved):
     def structure(self) -> Structure:
         return Structure.of(self.specification).without_indicators
 
+    def sampled_with(self, population_shares: Mapping[str, float]) -> Self:
+        """Population shares belong to one place's sample, and must not reweight another's."""
+        return self.model_copy(
+            update={"specification": self.specification.changed(population_shares=population_shares)}
+        )
+
     @property
     def alternatives(self) -> list[str]:
         return list(self.specification.alternatives)

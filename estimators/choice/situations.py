@@ -29,8 +29,8 @@ class Situations:
     @classmethod
     def of(cls, specification: Specification, frame: pd.DataFrame, choices: bool) -> Self:
         given = dict.fromkeys(specification.latent, 1.0)
-        if not choices and specification.choice and specification.choice not in frame.columns:
-            given[specification.choice] = math.nan
+        if not choices:
+            given |= {name: math.nan for name in specification.choice_columns if name not in frame.columns}
         rows = _kept(Columns(frame, specification.variables, given), specification)
         if specification.long:
             return cls._of_long(specification, specification.long, rows)
@@ -53,6 +53,12 @@ class Situations:
 
     def __len__(self) -> int:
         return len(self.cases)
+
+    @property
+    def has_choices(self) -> bool:
+        return self.specification.choice is not None and self.rows.given.keys().isdisjoint(
+            self.specification.choice_columns
+        )
 
     @property
     def index(self) -> "pd.Index[Any]":
@@ -124,9 +130,9 @@ def _kept(rows: Columns, specification: Specification) -> Columns:
         raise InputError(f"There are no rows in {rows.source}.")
     if specification.keep is None:
         return rows
-    condition = parse(specification.keep)
+    condition, unknown = parse(specification.keep), rows.given.keys() & specification.choice_columns
     # Where a model is applied to people whose choices are not known, a condition on the choice excludes no one.
-    keep = (rows.each(condition) if specification.choice in rows.given else rows.known(condition, "keep")) != 0
+    keep = (rows.each(condition) if unknown else rows.known(condition, "keep")) != 0
     if not keep.any():
         raise InputError(f"keep, {specification.keep!r}, leaves no rows of {rows.source}.")
     return rows if keep.all() else rows.take(np.flatnonzero(keep))

@@ -111,6 +111,11 @@ class Specification(Document):
         return [label(name if one.value is None else one.value) for name, one in self.alternatives.items()]
 
     @property
+    def choice_columns(self) -> list[str]:
+        """The choice may be a variable made from several."""
+        return sources([self.choice], self.variables) if self.choice else []
+
+    @property
     def indicators(self) -> list[str]:
         return list(dict.fromkeys(name for latent in self.latent.values() for name in latent.indicators))
 
@@ -124,7 +129,7 @@ class Specification(Document):
         names += [*self.long.case, self.long.alternative] if self.long else []
         names += [name for formula in formulas if formula for name in parse(formula).names]
         names += self.indicators if choices and indicators else []
-        spared = {*self.latent, None if choices else self.choice}
+        spared = {*self.latent, *(() if choices else self.choice_columns)}
         return [name for name in sources(names, self.variables) if name not in spared]
 
     @model_validator(mode="after")

@@ -16,6 +16,7 @@ from estimators.choice.tree import Tree
 from estimators.errors import InputError
 
 MAX_PARAMETERS = 1000
+MAX_CELLS = 10_000
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,8 @@ class Structure:
         names = structure.names
         if len(names) > MAX_PARAMETERS:
             raise InputError(f"The model has {len(names):,} parameters; the limit is {MAX_PARAMETERS:,}.")
+        if sum(len(term.expressions) for term in structure.terms) > MAX_CELLS:
+            raise InputError(f"The utilities together have more than the limit of {MAX_CELLS:,} terms.")
         if name := repeated(names):
             raise InputError(f"Two different parameters of the model are named {name}. Rename one.")
         used = [name for formula in specification.ratios.values() for name in parse(formula).names]

@@ -136,9 +136,10 @@ def transfer(specification: Specification | Mapping[str, Any], base: pd.DataFram
     structure, setbacks = Structure.of(specification), []
     local_structure = structure if _has_indicators(specification, local) else structure.without_indicators
     samples = (structure, Design.observed(structure, specification, base))
-    local_sample = (local_structure, Design.observed(local_structure, specification, local))
+    local_specification = specification.changed(population_shares={})
+    local_sample = (local_structure, Design.observed(local_structure, local_specification, local))
     try:
-        borrowed = fit(specification, base)
+        borrowed = fit(specification, base).sampled_with({})
     except FitError as error:
         raise FitError(f"In the base sample: {error}") from None
 
@@ -154,7 +155,7 @@ def transfer(specification: Specification | Mapping[str, Any], base: pd.DataFram
         refitted = attempt("The model under a borrowed structural equation", lambda: refit_choices(borrowed, local))
     if local_structure is structure:
         own = attempt(
-            "A local model", lambda: fit(specification, local).model_copy(update={"origin": "fitted locally"})
+            "A local model", lambda: fit(local_specification, local).model_copy(update={"origin": "fitted locally"})
         )
     updated = attempt("Local constants and a scale", lambda: update(borrowed, local))
     pooled = attempt("The pooled model", lambda: pool(borrowed, samples, local_sample))
@@ -167,7 +168,10 @@ def transfer(specification: Specification | Mapping[str, Any], base: pd.DataFram
     )
     backward = None
     if yardstick in models:
-        there, home = (_log_likelihood(model, base) for model in (models[yardstick], borrowed))
+        there, home = (
+            _log_likelihood(model.sampled_with(specification.population_shares), base)
+            for model in (models[yardstick], borrowed)
+        )
         backward = Direction(transferred=there, local=home, constants=constants_only(samples[1]))
     return Transfer(forward, backward, models, scores, updated, pooled, tuple(setbacks))
 

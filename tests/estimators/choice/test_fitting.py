@@ -63,6 +63,7 @@ def test_a_sample_drawn_by_mode_is_corrected_by_population_shares():
     specification = access_specification(False, population_shares=population["mode"].value_counts().to_dict())
     model = fit(specification, sample)
     assert_recovers(model, {name: value for name, value in ACCESS_TRUTH.items() if not name.startswith("mu")})
+    assert model.shares(sample).to_dict() == pytest.approx((population["mode"].value_counts() / 40_000).to_dict())
     assert fit(access_specification(False), sample).values["asc_drop_off"] < ACCESS_TRUTH["asc_drop_off"] - 0.3
 
 
@@ -97,6 +98,17 @@ def test_a_row_per_alternative_gives_the_same_fit_and_an_absent_row_is_unavailab
         fit(specification, rows.assign(taken=1))
     with pytest.raises(InputError, match="another row for the same option"):
         fit(specification, pd.concat([rows, rows[:1]]))
+
+
+def test_the_choice_may_be_a_variable_and_is_not_needed_to_apply_the_model():
+    specification = {
+        "choice": "drove",
+        "keep": "drove >= 0",
+        "variables": {"drove": "mode == 'park'"},
+        "alternatives": {"yes": {"value": 1, "utility": {"asc": 1, "b": "park_dollars"}}, "no": {"value": 0}},
+    }
+    shares = fit(specification, SURVEY).shares(SURVEY[["park_dollars"]])
+    assert shares["yes"] == pytest.approx((SURVEY["mode"] == "park").mean())
 
 
 def test_units_do_not_matter():

@@ -89,6 +89,13 @@ def test_a_local_model_worse_than_constants_gives_no_index_but_is_given_constant
     assert result.log_likelihoods[Candidate.UPDATED] > result.forward.constants
 
 
+def test_the_bases_population_shares_do_not_reweight_the_local_sample():
+    local = survey(800, 9, asc_rail=1.5)
+    result = transfer(FLAT | {"population_shares": BASE["mode"].value_counts().to_dict()}, BASE, local)
+    assert result.forward.index == pytest.approx(transfer(FLAT, BASE, local).forward.index)
+    assert result.model.shares(local)["rail"] == pytest.approx((local["mode"] == "rail").mean())
+
+
 def test_utilities_that_point_the_wrong_way_are_not_rescaled():
     local = survey(800, 6, **{name: -ACCESS_TRUTH[name] for name in SLOPES})
     with pytest.raises(FitError, match="choose against them"):
