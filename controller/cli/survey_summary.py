@@ -35,7 +35,8 @@ def print_evaluation(found: Evaluation, as_json: bool) -> None:
     say(f"\nUtility balance {found.utility_balance:.0%}.")
     say(f"Cells out of level balance: {found.level_imbalance}." if found.level_imbalance else "Levels are balanced.")
     if found.blocks > 1:
-        say(f"Blocks differ by at most {found.block_imbalance} in how often they show a level.")
+        uneven = f"Blocks differ by at most {found.block_imbalance} in how often they show a level."
+        say(uneven if found.block_imbalance else "Blocks are balanced.")
     say(f"Situations with a dominated alternative: {', '.join(map(str, found.dominated)) or 'none'}.")
 
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from controller.files.frames import read_frame
@@ -15,8 +16,9 @@ from estimators.access.vehicles import Outcome
 from estimators.choice import ChoiceModel
 from estimators.choice.columns import Columns, sources
 from estimators.choice.expressions import parse
+from estimators.choice.lookup import look_up
 from estimators.demand.trip_rates import TripRates
-from estimators.documents import did_you_mean
+from estimators.errors import InputError
 
 
 def airport_trip_rates(airport_path: Path | str | None = None, scenario_path: Path | str | None = None) -> TripRates:
@@ -49,16 +51,18 @@ def run_scenario(model: AccessModel, path: Path | str) -> Outcome:
 
 def _read_shares(path: Path, modes: list[str]) -> dict[str, float]:
     """Rows for one mode add up, so a survey with a weight for each respondent will do."""
-    rows, known = Columns(read_frame(path, ["mode"], ["share", "weight"])), {plain(mode): mode for mode in modes}
-    weights = weights_of(rows, next((name for name in ("share", "weight") if name in rows.frame), None))
-    typed = rows.frame["mode"].fillna("").astype(str)
-    named = typed.map(plain).map(known)
-    if (unknown := named.isna().to_numpy()).any():
-        word = typed.iloc[unknown.argmax()][:60]
-        raise rows.fault(unknown, f"{word!r} is not a mode.{did_you_mean(word, modes)} They are {', '.join(modes)}.")
-    if len(rows.frame.columns) == 1 and named.is_unique:
-        raise rows.fault(~unknown, "the mode has no share. Add a column named `share`.")
-    return {str(mode): float(total) for mode, total in pd.Series(weights, named).groupby(level=0).sum().items()}
+    frame = read_frame(path, ["mode"], ["share", "weight"])
+    if len(frame.columns) != 2:
+        raise InputError(f"{path} must have, beside `mode`, either a column `share` or a column `weight`.")
+    column = frame.columns[1]
+    typed = frame[column].astype(str)
+    if typed.str.fullmatch(r"\d+([.,]\d+)?\s*%").all():
+        frame[column] = typed.str.removesuffix("%").str.replace(",", ".").astype(float)
+    frame["mode"] = frame["mode"].map(lambda word: plain(word) if isinstance(word, str) else word)
+    rows, known = Columns(frame), {plain(mode): place for place, mode in enumerate(modes)}
+    places = look_up(rows, "mode", known, f"one of {', '.join(modes)}")
+    totals = pd.Series(weights_of(rows, column), np.array(modes)[places]).groupby(level=0).sum()
+    return {str(mode): float(total) for mode, total in totals.items()}
 
 
 def _read_parties(path: Path, airport: Airport, name: str, fitted: ChoiceModel | None) -> pd.DataFrame:
@@ -68,7 +72,7 @@ def _read_parties(path: Path, airport: Airport, name: str, fitted: ChoiceModel |
     needed += [*parse(market.weight or "1").names, *["segment"] * bool(market.segments)]
     traits = [key for segment in market.segments.values() for key in segment.traits]
     elsewhere = {PEOPLE, *airport.values, *traits, *(key for zone in airport.zones.values() for key in zone)}
-    frame = read_frame(path, [key for key in needed if key not in elsewhere] or ["zone"])
+    frame = read_frame(path, [key for key in dict.fromkeys(needed) if key not in elsewhere] or ["zone"])
     spellings = {plain(key): key for key in (*needed, "zone", "segment", "weight") if key not in frame}
     frame = frame.rename(columns=lambda title: title if title in needed else spellings.get(plain(title), title))
     if fitted:

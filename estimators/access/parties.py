@@ -9,9 +9,9 @@ import pandas as pd
 
 from estimators.access.airport import Airport, Market
 from estimators.arrays import Floats, Ints
-from estimators.choice.columns import Columns, label
+from estimators.choice.columns import Columns
 from estimators.choice.expressions import parse
-from estimators.documents import did_you_mean
+from estimators.choice.lookup import look_up
 from estimators.errors import InputError
 
 MAX_PARTIES = 2_000_000
@@ -95,10 +95,4 @@ def _traits(market: Market, rows: Columns) -> dict[str, Floats]:
 
 
 def _places(rows: Columns, column: str, names: list[str]) -> Ints:
-    codes, found = rows.labels(column)
-    known = {label(name): place for place, name in enumerate(names)}
-    places: Ints = np.array([*(known.get(text, -1) for text in found), -1])[codes]
-    if (unknown := places < 0).any():
-        text = found[code] if (code := codes[unknown.argmax()]) >= 0 else ""
-        raise rows.fault(unknown, f"the airport's file has no {column} {text[:60]!r}.{did_you_mean(text, names)}")
-    return places
+    return look_up(rows, column, {name: place for place, name in enumerate(names)}, "in the airport's file")

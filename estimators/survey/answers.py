@@ -9,6 +9,7 @@ import pandas as pd
 from estimators.arrays import Ints
 from estimators.choice import ChoiceModel, Specification
 from estimators.choice.columns import Columns, label
+from estimators.choice.lookup import look_up
 from estimators.errors import InputError
 from estimators.survey.design import Design
 from estimators.survey.plan import Plan
@@ -62,10 +63,10 @@ def choice_data(design: Design, answers: pd.DataFrame) -> pd.DataFrame:
         raise InputError(f"There are no answers in {Columns(answers).source}.")
     answers = answers[answered]
     rows, known = Columns(answers), _spellings(plan)
-    situation = _look_up(
+    situation = look_up(
         rows, "situation", {str(n): place for place, n in enumerate(design.situations)}, "in the design"
     )
-    chosen = _look_up(rows, "choice", known, f"one of {', '.join(names)}")
+    chosen = look_up(rows, "choice", known, f"one of {', '.join(names)}")
     offered = np.ones((len(answers), len(names)), bool)
     if "offered" in answers:
         codes, lists = rows.labels("offered")
@@ -94,15 +95,4 @@ def _spellings(plan: Plan) -> dict[str, int]:
     places = {str(place + 1): place for place in range(len(plan.alternatives))}
     for place, (name, option) in enumerate(plan.alternatives.items()):
         places |= dict.fromkeys(filter(None, (label(name), label(option.label))), place)
-    return places
-
-
-def _look_up(rows: Columns, column: str, known: dict[str, int], kind: str) -> Ints:
-    codes, found = rows.labels(column)
-    places: Ints = np.array([*(known.get(text, -1) for text in found), -1])[codes]
-    if (unknown := places < 0).any():
-        code = codes[unknown.argmax()]
-        raise rows.fault(
-            unknown, f"{column} is {'blank' if code < 0 else repr(found[code][:60])}, which is not {kind}."
-        )
     return places

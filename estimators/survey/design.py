@@ -45,8 +45,8 @@ class Design:
             matches = np.isclose(values[:, None], column.levels, rtol=1e-9, atol=0)
             for row in np.flatnonzero(~matches.any(axis=1))[:1]:
                 raise InputError(
-                    f"Situation {situations[row]} of the design has {name} = {frame[name].iloc[row]}, but the plan's "
-                    f"levels are {', '.join(f'{level:g}' for level in column.levels)}."
+                    f"Situation {situations[row]} of the design has {name} = {_as_typed(frame, name, row)}, "
+                    f"but the plan's levels are {', '.join(f'{level:g}' for level in column.levels)}."
                 )
             levels.append(matches.argmax(axis=1))
         return cls(plan, np.column_stack(levels), blocks, situations)
@@ -71,5 +71,10 @@ def _numbers(frame: pd.DataFrame, name: str) -> Floats:
 def _whole_numbers(frame: pd.DataFrame, name: str) -> Ints:
     values = _numbers(frame, name)
     for row in np.flatnonzero(~((values == np.round(values)) & (np.abs(values) < 1e9)))[:1]:
-        raise InputError(f"Row {row + 1} of the design has {name} = {frame[name].iloc[row]}, not a whole number.")
+        raise InputError(f"Row {row + 1} of the design has {name} = {_as_typed(frame, name, row)}, not a whole number.")
     return values.astype(np.int64)
+
+
+def _as_typed(frame: pd.DataFrame, name: str, row: np.intp) -> str:
+    cell = frame[name].iloc[int(row)]
+    return "nothing" if pd.isna(cell) else repr(str(cell).removesuffix(".0")[:60])

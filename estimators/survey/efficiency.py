@@ -22,10 +22,16 @@ def shares(terms: Floats, draws: Floats) -> Floats:
 
 def information(terms: Floats, draws: Floats) -> Floats:
     """The Fisher information of one answer, as a matrix for each situation and each draw of the parameters."""
-    probabilities = shares(terms, draws)
-    centred = terms[:, None] - (probabilities @ terms)[:, :, None]
-    matrices: Floats = (centred * probabilities[..., None]).swapaxes(-1, -2) @ centred
+    roots = information_roots(terms, draws)
+    matrices: Floats = roots.swapaxes(-1, -2) @ roots
     return matrices
+
+
+def information_roots(terms: Floats, draws: Floats) -> Floats:
+    """R such that the information is RᵀR. It has a row per alternative, so it is far smaller."""
+    probabilities = shares(terms, draws)
+    roots: Floats = (terms[:, None] - (probabilities @ terms)[:, :, None]) * np.sqrt(probabilities)[..., None]
+    return roots
 
 
 def log_d_errors(totals: Floats, of_interest: Bools) -> Floats:

@@ -16,6 +16,8 @@ from estimators.documents import Document
 
 MAX_SITUATIONS = 600
 MAX_COLUMNS = 120
+MAX_SIZE = 500_000
+"""Situations × alternatives × parameters × levels, which is what the search holds for each draw of the priors."""
 
 
 def example_path(name: Literal["transfers", "other-level"]) -> Path:
@@ -169,6 +171,8 @@ class Plan(Document):
                 raise ValueError(f"{place}: {column.attribute} has no levels, here or under [attributes]")
             if attribute.words and set(column.levels) - set(attribute.levels):
                 raise ValueError(f"{place}: {column.attribute} has a level for which [attributes] has no word")
+        if self.cells * self.level_counts.max() > MAX_SIZE:
+            raise ValueError(f"situations × alternatives × parameters × levels is past the limit of {MAX_SIZE:,}")
         for name, utility in self.utilities.items():
             names = [used for formula in utility.values() for used in parse(formula).names]
             require_known(f"alternatives.{name}.utility", names, [*self.attributes, *self.columns], "an attribute")
@@ -226,6 +230,10 @@ class Plan(Document):
     @cached_property
     def means(self) -> Floats:
         return np.array([prior.centre for prior in self.priors.values()])
+
+    @property
+    def cells(self) -> int:
+        return self.situations * len(self.alternatives) * len(self.priors)
 
     @property
     def uncertain(self) -> bool:

@@ -13,8 +13,8 @@ from estimators.arrays import Bools, Floats, Ints
 from estimators.errors import InputError
 from estimators.survey.blocks import assign_blocks
 from estimators.survey.design import Design, imbalance
-from estimators.survey.efficiency import check_identified, information, log_d_errors, prior_draws
-from estimators.survey.plan import Plan
+from estimators.survey.efficiency import check_identified, information, information_roots, log_d_errors, prior_draws
+from estimators.survey.plan import MAX_SIZE, Plan
 from estimators.survey.situations import breaches, breaches_of, column_values, regressors, revise
 
 ROUNDS = 30
@@ -23,6 +23,8 @@ REPAIRS = 400
 SHORTLIST = 24
 """Only the moves that look best to first order get a determinant each."""
 MAX_COMBINATIONS = 100
+MAX_SWEEPS = 5
+"""Over every factor, for each situation. A descent needs fewer than one."""
 RIDGE = 1e-9
 """Lets the search climb out of a start that cannot identify every parameter."""
 
@@ -87,7 +89,7 @@ def _factors(plan: Plan) -> list[_Factor]:
     for names in dict.fromkeys(map(frozenset, [*zip(plan.columns), *(rule.names for _, rule in plan.rules)])):
         columns = [place for place, name in enumerate(plan.columns) if name in names]
         counts = plan.level_counts[columns]
-        if 1 < prod(counts.tolist()) <= MAX_COMBINATIONS:
+        if 1 < prod(counts.tolist()) <= min(MAX_COMBINATIONS, MAX_SIZE // plan.cells):
             factors.append(_Factor(columns, names, counts, np.array(list(np.ndindex(*counts)))))
     return factors
 
@@ -112,20 +114,21 @@ class _Search:
     def _descend(self, start: Ints) -> tuple[tuple[int, float], Ints]:
         levels = start.copy()
         terms = regressors(self.plan, levels)
-        parts = information(terms, self.draws)
+        total = information(terms, self.draws).sum(axis=0) + self.ridge
         factors = [self.factors[place] for place in self.random.permutation(len(self.factors))]
         step = idle = 0
-        while idle < len(factors):
-            idle = 0 if self._move(levels, terms, parts, factors[step % len(factors)]) else idle + 1
+        # Rounding can make a singular design seem to improve for ever.
+        while idle < len(factors) and step < MAX_SWEEPS * len(levels) * len(factors):
+            idle = 0 if self._move(levels, terms, total, factors[step % len(factors)]) else idle + 1
             step += 1
         uneven = imbalance(self.plan, levels) if self.plan.level_balance else 0
-        return (uneven, float(self._error(parts.sum(axis=0) + self.ridge))), levels
+        return (uneven, float(self._error(total))), levels
 
     def _error(self, totals: Floats) -> Floats:
         errors: Floats = np.exp(log_d_errors(totals, self.plan.of_interest)).mean(axis=-1)
         return errors
 
-    def _move(self, levels: Ints, terms: Floats, parts: Floats, factor: _Factor) -> bool:
+    def _move(self, levels: Ints, terms: Floats, total: Floats, factor: _Factor) -> bool:
         """Makes the best move in one factor, in place, if any is an improvement."""
         size, count = len(levels), len(factor.combinations)
         # Variant s * count + c is situation s with the factor's combination c.
@@ -136,32 +139,39 @@ class _Search:
         allowed = np.ones(len(variants), bool)
         for failed in breaches_of(self.plan, new_terms, values).values():
             allowed &= ~failed
-        first, second, rebalances = self._moves(levels[:, factor.columns], factor, allowed)
+        now = np.ravel_multi_index(tuple(levels[:, factor.columns].T), tuple(factor.counts))
+        first, second, rebalances = self._moves(now, factor, allowed)
         if not len(first):
             return False
 
-        new_parts = information(new_terms, self.draws)
-        changes = new_parts - np.repeat(parts, count, axis=0)
-        total = parts.sum(axis=0) + self.ridge
+        standing = np.repeat(np.arange(size) * count + now, count)
+        roots = information_roots(new_terms, self.draws)
         if len(first) > SHORTLIST:
-            gains = changes.reshape(len(changes), -1) @ self._gradient(total).ravel()
+            by_draw = roots.swapaxes(0, 1).reshape(len(self.draws), -1, roots.shape[-1])
+            worth = (by_draw @ self._gradient(total) * by_draw).sum(axis=(0, 2)).reshape(len(roots), -1).sum(axis=1)
+            gains = worth - worth[standing]
             promising = np.argpartition(-(gains[first] + gains[second]), SHORTLIST)[:SHORTLIST]
             first, second = first[promising], second[promising]
-        errors = self._error(np.concatenate([total[None], total + changes[first] + changes[second]]))
+        added, removed = (
+            np.concatenate([roots[a], roots[b]], axis=2)
+            for a, b in ((first, second), (standing[first], standing[second]))
+        )
+        totals = total + added.mT @ added - removed.mT @ removed
+        errors = self._error(np.concatenate([total[None], totals]))
         best = errors[1:].argmin()
         if not rebalances and not errors[1 + best] < errors[0] * (1 - 1e-7):
             return False
+        total[:] = totals[best]
         for variant in (second[best], first[best]):
-            row = variant // count
-            levels[row], terms[row], parts[row] = variants[variant], new_terms[variant], new_parts[variant]
+            levels[variant // count], terms[variant // count] = variants[variant], new_terms[variant]
         return True
 
-    def _moves(self, levels: Ints, factor: _Factor, allowed: Bools) -> tuple[Ints, Ints, bool]:
+    def _moves(self, now: Ints, factor: _Factor, allowed: Bools) -> tuple[Ints, Ints, bool]:
         """Pairs of variants to take together, and whether they are needed for level balance.
 
         A change to one situation is paired with that situation as it stands, which changes nothing.
         """
-        count, now = len(factor.combinations), np.ravel_multi_index(tuple(levels.T), tuple(factor.counts))
+        count, levels = len(factor.combinations), factor.combinations[now]
         situation, combination = np.divmod(np.arange(len(allowed)), count)
         evening = np.zeros(len(allowed), int)  # half the fall in the sum of the squares of the levels' uses
         for own, options, size in zip(levels.T, factor.combinations.T, factor.counts, strict=True):

@@ -1,10 +1,12 @@
 import csv
 import io
 import math
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
+import tomli_w
 
 from controller.files.airport import airport_trip_rates
 from controller.ground_access import site_trip_rates
@@ -91,6 +93,18 @@ def test_a_sites_own_model_serves_after_its_files_are_gone(home, own):
     assert "under [change]" in home.refusal("choice", "scenarios", home.write("lost.toml", "[values]\nparking = 9"))
 
 
+def test_a_transferred_model_can_be_installed(home, own):
+    model, survey = own
+    home.write("spec.toml", tomli_w.dumps(model.specification.model_dump(exclude_defaults=True)))
+    elsewhere = model.calibrated(survey, {"car": 0.7, "taxi": 0.1, "bus": 0.2}).simulate(survey, seed=2)
+    survey.assign(mode=elsewhere).to_csv(home.folder / "base.csv", index=False)
+    home.run("choice", "transfer", "spec.toml", "base.csv", "parties.csv", "--use", "updated", "--out", "moved.json")
+    home.run("choice", "airport", "install", home.write("moved.toml", OWN_AIRPORT.replace("fit.json", "moved.json")))
+    flying = survey[survey.flying]
+    observed = np.average(flying["mode"] == "taxi", weights=flying.W)
+    assert site_trip_rates(home.site()).per_departing_seat[0] == pytest.approx(0.8 * observed / 2, rel=1e-3)
+
+
 def test_a_fitted_model_is_calibrated_and_takes_a_new_mode(home, own):
     shares = home.write("shares.csv", "mode,share\ncar,0.2\ntaxi,0.3\nbus,0.5\n")
     rail = home.write("rail.toml", '[passengers.modes.rail]\nlike = "bus"\nutility = { b = "ticket + 10" }')
@@ -140,3 +154,16 @@ def test_scenarios_stand_side_by_side_with_a_chart_and_a_zone_table(home):
         sum(use["vehicle_trips"] for modes in today.values() for use in modes.values())
     )
     assert "'=<b>Free</b> parking" in trips
+
+
+def test_shares_may_be_percentages_or_a_weighted_survey(home):
+    def found(text):
+        return home.json("choice", "airport", "show", "--shares", home.write("shares.csv", text))["rates"][
+            "per_departing_seat"
+        ]
+
+    expected = pytest.approx(found(SHARES))
+    assert found(re.sub(r"(\d)\n", r"\1 %\n", SHARES)) == expected
+    assert found(SHARES.replace("Share", "WEIGHT").replace("taxi;5", "taxi;2\nTaxi;3")) == expected
+    misnamed = home.write("shares.csv", SHARES.replace("Share", "WT") + "taxi;1\n")
+    assert "`share`" in home.refusal("choice", "airport", "show", "--shares", misnamed)

@@ -57,6 +57,10 @@ def test_cards_show_the_design_in_words_and_keep_text_as_text(office):
     rows = list(csv.DictReader(io.StringIO(office.run("survey", "cards", plan, "design.csv"))))
     assert [row["In the car, queuing"] for row in rows[::2]] == [f"{minutes} min" for minutes in design.usual_queue]
     assert [row["Way up to check-in"] == "Stairs" for row in rows[1::2]] == (design.other_stairs == 1).tolist()
+    assert (
+        office.json("survey", "cards", plan, "design.csv")["cards"][0]["rows"][0]["cells"][0]
+        == rows[0]["In the car, queuing"]
+    )
     assert rows[1]["label"] == "'=<i>Below</i>"
     office.run("survey", "cards", plan, "design.csv", "--html", "cards.html")
     page = (office.folder / "cards.html").read_text()
@@ -72,4 +76,4 @@ def test_a_design_from_another_plan_is_refused(office):
     design = pd.read_csv(office.folder / "design.csv")
     design.loc[2, "usual_queue"] = 99
     error = office.refusal("survey", "evaluate", "plan.toml", office.write("other.csv", design.to_csv(index=False)))
-    assert "Situation 3 of the design has usual_queue = 99" in error
+    assert "Situation 3 of the design has usual_queue = '99'" in error

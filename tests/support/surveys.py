@@ -1,4 +1,4 @@
-"""Huber and Zwerina's problem: three 3-level attributes, 3 alternatives and 9 choice sets."""
+"""Survey problems with known answers."""
 
 from itertools import product
 
@@ -6,9 +6,18 @@ import pandas as pd
 
 from estimators.survey.plan import Plan
 
+PLANTED = {
+    "one_transfer": 10.9,
+    "two_transfers": 16.7,
+    "crowding_one_transfer": 2.9,
+    "crowding_two_transfers": 6.8,
+    "stairs": 2,
+}
+"""The penalties, in minutes, that the priors of the `transfers` example imply."""
+
 
 def huber_zwerina_plan(strength=0.0, dummy=False, **keys):
-    """The part-worths of each attribute are `strength` times (−1, 0, 1)."""
+    """Three 3-level attributes, 3 alternatives and 9 sets. The part-worths are `strength` times (−1, 0, 1)."""
     last = "" if dummy else " - ({0} == 2)"
     utility = {f"{name}{level}": f"({name} == {level}){last.format(name)}" for name in "abc" for level in (0, 1)}
     plan = {

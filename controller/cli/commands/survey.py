@@ -74,18 +74,24 @@ def cards(
     plan: PlanArgument,
     design: DesignArgument,
     html: Annotated[Path | None, typer.Option("--html", metavar="FILE", help="Write a page to print instead.")] = None,
+    as_json: JsonOption = False,
 ) -> None:
     """Print the choice cards as CSV, or write them as a printable page."""
     import sys
+    from dataclasses import asdict
 
+    from controller.cli.output import print_json
     from controller.files.export import write_csv
     from controller.files.surveys import read_design
     from controller.reports.cards import cards_page, cards_table
+    from estimators.survey import choice_cards
 
     found = read_design(plan, design)
     if html:
         html.write_text(cards_page(found), encoding="utf-8")
-    else:
+    if as_json:
+        print_json({"cards": list(map(asdict, choice_cards(found)))})
+    elif not html:
         write_csv(cards_table(found), sys.stdout)
 
 

@@ -8,14 +8,7 @@ from estimators.errors import InputError
 from estimators.survey import Design, Plan, analyse, evaluate, example_path, find_design, simulate_answers
 from estimators.survey.answers import assumed_model, choice_data
 from estimators.survey.findings import penalties
-
-PLANTED = {
-    "one_transfer": 10.9,
-    "two_transfers": 16.7,
-    "crowding_one_transfer": 2.9,
-    "crowding_two_transfers": 6.8,
-    "stairs": 2,
-}
+from tests.support.surveys import PLANTED
 
 
 @pytest.fixture(scope="module")
