@@ -38,7 +38,7 @@ WhereOption = Annotated[
 ]
 ZoneOption = Annotated[
     str | None,
-    typer.Option("--timezone", metavar="ZONE", help="The files' time zone. Default: one whose clocks never change."),
+    typer.Option("--timezone", metavar="ZONE", help="The files' time zone. Default: the clock as they write it."),
 ]
 
 _named_before_command: Path | None = None
@@ -75,12 +75,12 @@ def period(start: str | None, end: str | None, zone: ZoneInfo) -> tuple[Instant,
     return first, last
 
 
-def conditions(where: list[str] | None) -> list[tuple[str, str]]:
+def conditions(where: list[str] | None, option: str = "--where") -> list[tuple[str, str]]:
     pairs = []
     for condition in where or ():
         column, equals, value = condition.partition("=")
         if not equals:
-            raise InputError(f"--where takes COLUMN=VALUE, not {condition!r}.")
+            raise InputError(f"{option} takes a name, = and a value, not {condition!r}.")
         pairs.append((column.strip(), value.strip()))
     return pairs
 

@@ -1,15 +1,20 @@
 """Results on standard output; progress and warnings on standard error. Text is never read as markup."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from rich import box
 from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
+
+if TYPE_CHECKING:
+    from controller.files.sifting import Parsed
 
 Item = TypeVar("Item")
 
@@ -40,11 +45,11 @@ def warn(text: str) -> None:
     err.print(text, style="yellow", soft_wrap=True)
 
 
-def warn_set_aside(path: Path, rejected: Sequence[tuple[int, str, str]]) -> None:
+def warn_of(path: Path, parsed: Parsed[Any]) -> None:
     """For a command that only reads a file, and so has no summary to put this in."""
     from controller.files.sifting import lines_by_cause
 
-    for remark in lines_by_cause(rejected):
+    for remark in lines_by_cause(parsed.rejected) + parsed.notes:
         warn(f"{path}: {remark}")
 
 

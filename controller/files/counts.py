@@ -9,6 +9,7 @@ import numpy as np
 from controller.files.sifting import Parsed, Sieve
 from controller.files.table import read_table
 from controller.files.times import read_times, settle_date_order, tell_repeated_hour_apart
+from controller.files.written_zone import written_zone
 from estimators.demand.series import Series
 from estimators.errors import InputError
 from estimators.vocabulary import DAY, HOUR, MINUTE, DateOrder
@@ -22,10 +23,11 @@ def read_counts(
     count_column: str,
     where: Sequence[tuple[str, str]],
     date_order: DateOrder | None,
-    zone: ZoneInfo,
+    zone: ZoneInfo | None,
 ) -> Parsed[Series]:
     table = read_table(path, [*time_columns, count_column], "Name the columns with --time and --count.")
     order = settle_date_order(table, time_columns[:1], date_order)
+    zone = zone or written_zone(table, time_columns[0], order)
     sieve = Sieve(table.where(where))
     times = read_times(sieve.table, time_columns, order, zone)
     sieve.check_times(times, "time")

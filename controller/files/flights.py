@@ -52,7 +52,7 @@ def read_flights(path: Path, columns: FlightColumns, zone: ZoneInfo) -> Parsed[F
     )
     if len(table) > 3:
         dates_only = (wall_seconds(times.earlier[sieve.kept], zone) % DAY == 0).all()
-        sieve.set_aside(sieve.kept & dates_only, "it has no time of day; give --time twice, for the date and the time")
+        sieve.set_aside(sieve.kept & dates_only, "it has a date but no time of day")
     names = ["".join(parts).upper() for parts in zip(*map(table.column, columns.flight), strict=True)]
     sieve.set_aside([not name for name in names], "it names no flight")
     directions = (

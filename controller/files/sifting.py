@@ -81,7 +81,7 @@ class Sieve:
             first = next(row for row in self._rejected if row.cause == cause)
             raise InputError(
                 f"{self.table.path}, line {first.line}: {cause}: {first.content[:120]!r}. That is so for "
-                f"{count} of its {len(self.table)} rows, so nothing was stored."
+                f"{count} of its {len(self.table)} rows, so none of it was used."
             )
 
     def result(self, rows: list[Row]) -> Parsed[Row]:

@@ -30,7 +30,7 @@ def backtest(
     """
     from dataclasses import asdict, replace
 
-    from controller.cli.output import counting, print_json, print_table, warn_set_aside
+    from controller.cli.output import counting, print_json, print_table, warn_of
     from controller.files.counts import read_counts
     from controller.files.flights import FlightColumns, read_flights
     from controller.files.times import parse_time
@@ -38,15 +38,15 @@ def backtest(
     from estimators.demand import backtest as backtesting
     from estimators.demand.chain import default_chain
 
-    zone = named_zone(timezone)
+    zone = named_zone(timezone) if timezone else None
     parsed = read_counts(file, time_ or ["time"], count, conditions(where), date_order, zone)
-    warn_set_aside(file, parsed.rejected)
+    warn_of(file, parsed)
     (series,) = parsed.rows
     if flights:
-        schedule = read_flights(flights, FlightColumns(date_order=date_order), zone)
-        warn_set_aside(flights, schedule.rejected)
+        schedule = read_flights(flights, FlightColumns(date_order=date_order), series.zone)
+        warn_of(flights, schedule)
         series = replace(series, flights=as_versions(schedule.rows))
-    first = parse_time(start, zone)
+    first = parse_time(start, series.zone)
     days = backtesting.forecast_days(series, default_chain(), first)
     scores = backtesting.score(counting(days, "Forecasting", len(backtesting.nights(series, first))), series.step)
     if as_json:

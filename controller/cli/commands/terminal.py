@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from controller.cli.choice_common import require_writable
-from controller.cli.common import JsonOption
-from controller.cli.terminal_options import NetworkOption, warn_of
+from controller.cli.common import JsonOption, conditions
+from controller.cli.terminal_options import NetworkOption
 from estimators.errors import InputError
 
 group = typer.Typer(help="Describe your terminal and its passengers, for `simulate terminal`.", no_args_is_help=True)
@@ -61,7 +61,7 @@ def ask(
 
     tables = load_network(network)
     asked = [tables.find_node(node) for node in nodes]
-    known = _by_node([(tables.find_node(node), state) for node, state in _pairs("--given", given)])
+    known = _by_node([(tables.find_node(node), state) for node, state in conditions(given, "--given")])
     chances = tables.query(asked, known).ravel().tolist()
     rows = list(zip(product(*(tables.nodes[node].states for node in asked)), chances, strict=True))
     assumed = [node for node in tables.ancestry([*asked, *known]) if tables.nodes[node].assumed]
@@ -98,7 +98,7 @@ def learn(
 
     Each column that is named for a node is used. Answers may have gaps, and nodes with no column keep their tables.
     """
-    from controller.cli.output import print_json, print_table, say
+    from controller.cli.output import print_json, print_table, say, warn_of
     from controller.files.passenger_survey import Respondents, read_traits
     from controller.files.table import plain
     from estimators.bayes.learning import learn_tables
@@ -106,16 +106,16 @@ def learn(
 
     require_writable([out], [survey, network])
     before = load_network(network)
-    columns = _by_node([(before.find_node(node), name) for node, name in _pairs("--column", column)])
+    columns = _by_node([(before.find_node(node), name) for node, name in conditions(column, "--column")])
     codes: dict[str, dict[str, int]] = {}
-    for target, cells in _pairs("--code", code):
+    for target, cells in conditions(code, "--code"):
         typed_node, _, typed_state = target.partition(".")
         node = before.find_node(typed_node)
         state = before.find_state(node, typed_state)
         for cell in map(plain, cells.split(",")):
             if codes.setdefault(node, {}).setdefault(cell, state) != state:
                 raise InputError(f"--code gives {cell!r} two meanings for {node}.")
-    respondents = Respondents(survey, weight, _pairs("--where", where), _pairs("--without", without))
+    respondents = Respondents(survey, weight, conditions(where, "--where"), conditions(without, "--without"))
     answers = read_traits(respondents, before, columns, codes)
     warn_of(survey, answers.account)
     learned = learn_tables(before, answers.states, answers.weights, prior_answers, survey.name)
@@ -157,7 +157,7 @@ def show_up(
     """Fit how long before their flight passengers come, from a survey."""
     import tomli_w
 
-    from controller.cli.output import print_json, print_table, say, warn
+    from controller.cli.output import print_json, print_table, say, warn, warn_of
     from controller.files.passenger_survey import Respondents, read_show_up
     from controller.reports.terminal import label
     from estimators.demand.show_up import fit_show_up
@@ -165,8 +165,8 @@ def show_up(
 
     if out and out.exists():
         raise InputError(f"{out} already exists, and would lose what it holds. Name a new file.")
-    respondents = Respondents(survey, weight, _pairs("--where", where), _pairs("--without", without))
-    answers = read_show_up(respondents, minutes, arrived, departs, _pairs("--long-haul", long_haul))
+    respondents = Respondents(survey, weight, conditions(where, "--where"), conditions(without, "--without"))
+    answers = read_show_up(respondents, minutes, arrived, departs, conditions(long_haul, "--long-haul"))
     warn_of(survey, answers.account)
     fits = {"all": fit_show_up(answers.minutes, answers.weights)}
     for kind, rows in answers.kinds.items():
@@ -189,13 +189,6 @@ def show_up(
     print_table("Percentiles of minutes before departure: the curve's (and the survey's own)", header, lines)
     if out:
         say(f"\nWrote {out}. Use it with `curbwise simulate terminal --terminal {out}`.")
-
-
-def _pairs(option: str, typed: list[str] | None) -> list[tuple[str, str]]:
-    pairs = [text.partition("=") for text in typed or ()]
-    if lone := [name for name, equals, _ in pairs if not equals]:
-        raise InputError(f"{option} takes a name, = and a value, not {lone[0]!r}.")
-    return [(name.strip(), value.strip()) for name, _, value in pairs]
 
 
 def _by_node(pairs: list[tuple[str, str]]) -> dict[str, str]:

@@ -22,7 +22,7 @@ from controller.cli.common import (
     open_site,
     period,
 )
-from controller.cli.terminal_options import NetworkOption, warn_of
+from controller.cli.terminal_options import NetworkOption
 from estimators.errors import InputError
 from estimators.vocabulary import DateOrder
 
@@ -106,6 +106,7 @@ def terminal(
 def _file_schedule(
     path: Path, zone: ZoneInfo | None, order: DateOrder | None, start: str | None, end: str | None
 ) -> Schedule:
+    from controller.cli.output import warn_of
     from controller.files.terminal_schedule import as_schedule, read_plain_flights
 
     parsed, zone = read_plain_flights(path, zone, order)
