@@ -32,29 +32,37 @@ class Region(NamedTuple):
 Regions = dict[str, Region]
 
 
+class _Drawing(NamedTuple):
+    actions: int
+    at: float
+    regions: Regions
+
+
 class LiveViews:
-    """Used only on the server's event loop."""
+    """A new decision does not prompt a redraw, which would compete with publishing that very decision."""
 
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._drawn: dict[Hashable, tuple[object, float, Regions]] = {}
+        self._actions = 0
+        self._drawn: dict[Hashable, _Drawing] = {}
         self._turns: defaultdict[Hashable, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    async def site(self, runner: SiteRunner, can_act: bool) -> Regions:
-        def version() -> object:
-            return runner.state.decision, runner.orders, self._service.alarms.active(runner.site.name)
+    def someone_acted(self) -> None:
+        """They must see the result at once. This alone may be called off the event loop."""
+        self._actions += 1
 
-        return await self._shared((runner.site.name, can_act), version, lambda: self._draw_site(runner, can_act))
+    async def site(self, runner: SiteRunner, can_act: bool) -> Regions:
+        return await self._shared((runner.site.name, can_act), lambda: self._draw_site(runner, can_act))
 
     async def overview(self) -> Regions:
-        return await self._shared(None, lambda: None, self._draw_overview)
+        return await self._shared(None, self._draw_overview)
 
-    async def _shared(self, key: Hashable, version: Callable[[], object], draw: Callable[[], Regions]) -> Regions:
+    async def _shared(self, key: Hashable, draw: Callable[[], Regions]) -> Regions:
         async with self._turns[key]:
-            present, kept = version(), self._drawn.get(key)
-            if kept is None or kept[0] != present or time.monotonic() - kept[1] >= FRESH_SECONDS:
-                kept = self._drawn[key] = present, time.monotonic(), await run_in_threadpool(draw)
-            return kept[2]
+            kept = self._drawn.get(key)
+            if kept is None or kept.actions != self._actions or time.monotonic() - kept.at >= FRESH_SECONDS:
+                kept = self._drawn[key] = _Drawing(self._actions, time.monotonic(), await run_in_threadpool(draw))
+            return kept.regions
 
     def _draw_site(self, runner: SiteRunner, can_act: bool) -> Regions:
         now = snapshot.take(self._service, runner)

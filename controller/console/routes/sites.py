@@ -3,11 +3,11 @@
 import re
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Query
+from fastapi import APIRouter, HTTPException, Query, Request
 from pydantic import AfterValidator, Field
 
 from controller.console import snapshot
-from controller.console.access import Operator, Runner, Service, TheAccounts, TheService, Viewer
+from controller.console.access import Operator, Runner, TheAccounts, TheService, Viewer
 from controller.console.documents import Sign, SiteStatus, SiteSummary, site_status
 from controller.console.health import alarm_title
 from controller.core.orders import Mode
@@ -76,7 +76,9 @@ class Acknowledgement(Document):
     subject: str = ""
 
 
-def _status(service: Service, runner: SiteRunner) -> SiteStatus:
+def _after_acting(request: Request, runner: SiteRunner) -> SiteStatus:
+    request.app.state.live_views.someone_acted()
+    service = request.app.state.service
     return site_status(service, snapshot.take(service, runner))
 
 
@@ -95,72 +97,72 @@ def list_sites(who: Viewer, service: TheService) -> list[SiteSummary]:
 
 @router.get("/{site}", response_model_exclude_unset=True)
 def get_site(who: Viewer, service: TheService, runner: Runner) -> SiteStatus:
-    return _status(service, runner)
+    return site_status(service, snapshot.take(service, runner))
 
 
 @router.put("/{site}/override", response_model_exclude_unset=True)
-def override(who: Operator, service: TheService, runner: Runner, body: OverrideRequest) -> SiteStatus:
+def override(who: Operator, request: Request, runner: Runner, body: OverrideRequest) -> SiteStatus:
     """Shows a message from now, in place of any running override. The guards on automation do not bind it."""
     Desk(runner, who.name).override(body.message, body.seconds, body.reason, body.revision, body.unless_congested)
-    return _status(service, runner)
+    return _after_acting(request, runner)
 
 
 @router.delete("/{site}/override", response_model_exclude_unset=True)
 def end_override(
-    who: Operator, service: TheService, runner: Runner, reason: Reason = "", revision: str | None = None
+    who: Operator, request: Request, runner: Runner, reason: Reason = "", revision: str | None = None
 ) -> SiteStatus:
     """Back to automation. Scheduled overrides stay."""
     Desk(runner, who.name).end_override(reason, revision)
-    return _status(service, runner)
+    return _after_acting(request, runner)
 
 
 @router.post("/{site}/schedule", response_model_exclude_unset=True)
-def schedule(who: Operator, service: TheService, runner: Runner, body: ScheduleRequest) -> SiteStatus:
+def schedule(who: Operator, request: Request, runner: Runner, body: ScheduleRequest) -> SiteStatus:
     """An override that begins later, whatever the traffic is then."""
     Desk(runner, who.name).schedule(body.message, parse_time(body.start, runner.site.zone), body.seconds, body.reason)
-    return _status(service, runner)
+    return _after_acting(request, runner)
 
 
 @router.delete("/{site}/schedule", response_model_exclude_unset=True)
 def cancel_scheduled(
-    who: Operator, service: TheService, runner: Runner, start: Annotated[TypedTime, Query()], reason: Reason = ""
+    who: Operator, request: Request, runner: Runner, start: Annotated[TypedTime, Query()], reason: Reason = ""
 ) -> SiteStatus:
     """Cancels the scheduled override that has this start."""
     Desk(runner, who.name).cancel_scheduled(parse_time(start, runner.site.zone), reason)
-    return _status(service, runner)
+    return _after_acting(request, runner)
 
 
 @router.put("/{site}/approval", response_model_exclude_unset=True)
-def approve(who: Operator, service: TheService, runner: Runner, body: ApprovalRequest) -> SiteStatus:
+def approve(who: Operator, request: Request, runner: Runner, body: ApprovalRequest) -> SiteStatus:
     """Shows the proposed message for as long as automation goes on wanting it."""
     Desk(runner, who.name).approve(body.message, body.reason)
-    return _status(service, runner)
+    return _after_acting(request, runner)
 
 
 @router.delete("/{site}/approval", response_model_exclude_unset=True)
-def withdraw_approval(who: Operator, service: TheService, runner: Runner, reason: Reason = "") -> SiteStatus:
+def withdraw_approval(who: Operator, request: Request, runner: Runner, reason: Reason = "") -> SiteStatus:
     Desk(runner, who.name).withdraw_approval(reason)
-    return _status(service, runner)
+    return _after_acting(request, runner)
 
 
 @router.put("/{site}/mode", response_model_exclude_unset=True)
-def set_mode(who: Operator, service: TheService, runner: Runner, body: ModeRequest) -> SiteStatus:
+def set_mode(who: Operator, request: Request, runner: Runner, body: ModeRequest) -> SiteStatus:
     Desk(runner, who.name).set_mode(body.mode, body.reason)
-    return _status(service, runner)
+    return _after_acting(request, runner)
 
 
 @router.put("/{site}/detectors/{roadway}", response_model_exclude_unset=True)
 def set_detector(
-    who: Operator, service: TheService, runner: Runner, roadway: Roadway, body: DetectorRequest
+    who: Operator, request: Request, runner: Runner, roadway: Roadway, body: DetectorRequest
 ) -> SiteStatus:
     """While either detector is out of service, automation keeps the sign dark."""
     Desk(runner, who.name).set_detector(roadway, body.in_service, body.reason)
-    return _status(service, runner)
+    return _after_acting(request, runner)
 
 
 @router.post("/{site}/acknowledgements", response_model_exclude_unset=True)
 def acknowledge(
-    who: Operator, service: TheService, accounts: TheAccounts, runner: Runner, body: Acknowledgement
+    who: Operator, request: Request, service: TheService, accounts: TheAccounts, runner: Runner, body: Acknowledgement
 ) -> SiteStatus:
     """Marks an alarm as seen. It stays listed until its cause has gone."""
     for owner in (runner.site.name, None):
@@ -168,5 +170,5 @@ def acknowledge(
             # Not in the site's journal, whose failure may be the very alarm.
             where = f" at {owner}" if owner else ""
             accounts.record(who.name, "alarm", f"Acknowledged “{alarm_title(alarm)}”{where}", alarm.detail)
-            return _status(service, runner)
+            return _after_acting(request, runner)
     raise HTTPException(409, "There is no such alarm. It may have cleared.")
