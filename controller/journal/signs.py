@@ -37,9 +37,10 @@ def store_log(journal: Journal, periods: Sequence[SignPeriod], origin: str, now:
 def confirm(journal: Journal, time: Instant, message: Message, origin: str, until: Instant = LATEST) -> None:
     """Records what a sign really shows from `time` on. At `until` it goes dark by itself."""
     last = journal.sql.execute(
-        "SELECT time, until, message FROM confirmations WHERE origin = ? ORDER BY time DESC LIMIT 1", (origin,)
+        "SELECT time, until, message FROM confirmations WHERE origin = ? AND time <= ? ORDER BY time DESC LIMIT 1",
+        (origin, time),
     ).fetchone()
-    renews = last and last[2] == message and last[0] <= time <= last[1] and origin != SHOWN_TOPIC
+    renews = last and last[2] == message and time <= last[1] and origin != SHOWN_TOPIC
     journal.sql.execute(
         "REPLACE INTO confirmations VALUES (?, ?, ?, ?)", (origin, last[0] if renews else time, until, message)
     )

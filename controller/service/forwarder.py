@@ -1,6 +1,5 @@
 """Feeds InfluxDB from the journals by a cursor, so control never waits for it and an outage loses nothing."""
 
-import sqlite3
 import threading
 import time
 from collections.abc import Sequence
@@ -33,35 +32,47 @@ class Forwarder:
         with closing(self._influx):
             while not stop.is_set():
                 try:
-                    sent = sum(self._forward(runner) for runner in self._runners if not stop.is_set())
+                    sent = sum(self._try(runner) for runner in self._runners if not stop.is_set())
                 except InfluxError as error:
                     self._alarms.raise_(None, "influx", "influx_unreachable", str(error))
                     stop.wait(RETRY_SECONDS)
                 else:
                     stop.wait(0 if sent >= BATCH else IDLE_SECONDS)
 
+    def _try(self, runner: SiteRunner) -> int:
+        """Only the server's trouble stops the round; a site's own does not."""
+        try:
+            sent = self._forward(runner)
+        except InfluxError:
+            raise
+        except TimeoutError:  # the site is busy
+            return 0
+        except Exception as error:
+            detail = f"This site's journal cannot be forwarded to InfluxDB: {error}."
+            self._alarms.raise_(runner.site.name, "influx", "influx_unreachable", detail)
+            return 0
+        self._alarms.clear(runner.site.name, "influx")
+        return sent
+
     def _forward(self, runner: SiteRunner) -> int:
         site, curves = runner.site.name, runner.rules.curves
         # Readings sent before the first fit have no ratio, so they go once more after it.
         readings_key = f"forwarded readings{' with ratios' if curves else ''} to {self._destination}"
         decisions_key = f"forwarded decisions to {self._destination}"
-        try:
-            with runner.borrow_journal(BORROW_SECONDS) as journal:
-                new_readings = readings.stored_after(journal, int(journal.recall(readings_key) or 0), BATCH)
-                new_decisions = decisions.stored_after(journal, int(journal.recall(decisions_key) or 0), BATCH)
-            if not new_readings and not new_decisions:
-                return 0
-            points = _reading_points(site, [reading for _, reading in new_readings], curves)
-            points += [_decision_point(site, decision) for _, decision in new_decisions]
-            refused = self._influx.write(points)
-            self._alarms.clear(None, "influx")
-            with runner.borrow_journal(BORROW_SECONDS) as journal, journal.transaction():
-                set_aside.store(journal, (set_aside.SetAside(int(time.time()), "InfluxDB", *r) for r in refused))
-                for key, rows in ((readings_key, new_readings), (decisions_key, new_decisions)):
-                    if rows:
-                        journal.remember(key, str(rows[-1][0]))
-        except (sqlite3.Error, TimeoutError):
-            return 0  # the site's own loop raises the alarm, and the other sites go on
+        with runner.borrow_journal(BORROW_SECONDS) as journal:
+            new_readings = readings.stored_after(journal, int(journal.recall(readings_key) or 0), BATCH)
+            new_decisions = decisions.stored_after(journal, int(journal.recall(decisions_key) or 0), BATCH)
+        if not new_readings and not new_decisions:
+            return 0
+        points = _reading_points(site, [reading for _, reading in new_readings], curves)
+        points += [_decision_point(site, decision) for _, decision in new_decisions]
+        refused = self._influx.write(points)
+        self._alarms.clear(None, "influx")
+        with runner.borrow_journal(BORROW_SECONDS) as journal, journal.transaction():
+            set_aside.store(journal, (set_aside.SetAside(int(time.time()), "InfluxDB", *r) for r in refused))
+            for key, rows in ((readings_key, new_readings), (decisions_key, new_decisions)):
+                if rows:
+                    journal.remember(key, str(rows[-1][0]))
         return len(points)
 
 

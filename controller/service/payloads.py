@@ -1,6 +1,7 @@
 """The JSON that comes in over MQTT."""
 
 import codecs
+import math
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -36,14 +37,25 @@ def _word(text: Any) -> Any:
     return text.strip().lower() if isinstance(text, str) else text
 
 
+def _not_a_truth_value(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("is not a number")
+    return value
+
+
+def _blank_as_none(speed: Any) -> Any:
+    """Gateways also say that no vehicle passed with an empty text, or with NaN."""
+    return None if speed == "" or (isinstance(speed, float) and math.isnan(speed)) else speed
+
+
 Time = Annotated[AwareDatetime, AfterValidator(_believable)]
-Measure = Annotated[float, Field(ge=0, le=1e6, strict=True)]
+Measure = Annotated[float, Field(ge=0, le=1e6, allow_inf_nan=False), BeforeValidator(_not_a_truth_value)]
 
 
 class _Reading(BaseModel):
     time: Time
     flow: Measure
-    speed: Measure | None = None
+    speed: Annotated[Measure | None, BeforeValidator(_blank_as_none)] = None
 
 
 class _Shown(BaseModel):

@@ -51,7 +51,9 @@ class Refits:
                 site = runner.site
                 rested = time.monotonic() - self._tried.get(site.name, -RETRY_SECONDS) >= RETRY_SECONDS
                 try:
-                    if rested and not stop.is_set() and is_due(site, runner.model, runner.now):
+                    if not is_due(site, runner.model, runner.now):  # whoever fitted it
+                        self._alarms.clear(site.name, "model", "refit")
+                    elif rested and not stop.is_set():
                         self._tried[site.name] = time.monotonic()
                         self._fit(site, stop)
                         self._alarms.clear(site.name, "model", "refit")

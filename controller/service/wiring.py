@@ -128,6 +128,8 @@ class Service:
         if any(sign.host for runner in self.runners.values() for sign in runner.site.settings.signs.values()):
             from controller.signs.crew import Crew
 
+            if self.readings_clock:
+                log.warning("The configured signs are driven on the readings' clock too. Is any of them a real one?")
             crew = Crew(self.runners, self.signs, self.alarms)
             self.listeners.append(crew.hear)
             # Before the first visit, or a message that outlived a crash would be blanked and put up again.

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
 from controller.core.orders import Mode
 from controller.core.state import LIFETIME, Decision
@@ -56,6 +57,12 @@ class Crew:
                     task.cancel()
 
 
+class _Entry(NamedTuple):
+    message: Message
+    until: float
+    wish: Wish | None
+
+
 class _Post:
     """One sign's keeper, and the telling of what it finds: to the console, the alarms and the sign log."""
 
@@ -68,7 +75,7 @@ class _Post:
         self.called = asyncio.Event()
         self.dismissed = False
         self._answered_at: int | None = None
-        self._logged: tuple[Message, float] | None = None
+        self._logged = _Entry(Message.NONE, 0, None)
         board.post(runner.site.name, SignStatus(name, None, "", "It has not been asked yet.", None))
 
     async def serve(self) -> None:
@@ -94,7 +101,7 @@ class _Post:
         if face:
             self._answered_at = int(time.time())
         # A sign that falls silent is taken to run out its timer, which the log already holds.
-        if face or self._logged is None:
+        if face or time.monotonic() >= self._logged.until:
             timed = face and face.is_ours and self.keeper.lit_until > time.monotonic()
             self._log(showing or Message.NONE, self.keeper.lit_until if timed else time.monotonic() + LIFETIME)
         detail = trouble.detail if trouble else ""
@@ -105,6 +112,8 @@ class _Post:
             self._alarms.clear(site, "sign", self._name)
 
     def _log(self, message: Message, until: float) -> None:
-        if self._logged is None or self._logged[0] is not message or (message.lit and self._logged[1] != until):
-            self._logged = message, until
+        # Darkness is confirmed anew for each decision, since the site's clock may have been set back.
+        entry = _Entry(message, until if message.lit else 0, self.keeper.wish)
+        if entry != self._logged:
+            self._logged = entry
             self._runner.confirm(sign_origin(self._name), message, until - time.monotonic())

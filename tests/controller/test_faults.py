@@ -138,10 +138,13 @@ def test_a_failed_refit_is_an_alarm_and_leaves_the_model_alone(home, mosquitto, 
     with site.open_journal() as journal:
         journal.sql.execute("UPDATE readings SET speed = NULL")
     monkeypatch.setattr(refits, "is_due", lambda *_: True)
+    monkeypatch.setattr(refits, "CHECK_SECONDS", 0.1)
     with home.embedded_service(readings_clock=False) as service:
         (alarm,) = eventually(lambda: [a for a in service.alarms.active() if a.name == "refit_failed"], "the alarm")
         assert "Too little history" in alarm.detail
         assert service.runners["main"].rules.curves
+        monkeypatch.setattr(refits, "is_due", lambda *_: False)
+        eventually(lambda: "refit_failed" not in alarms(service), "the alarm to clear")
     assert site.model_path.read_bytes() == before
 
 
@@ -180,6 +183,17 @@ def test_an_influxdb_that_hangs_holds_up_neither_decisions_nor_the_stop(home, mo
             assert field.interval(T + 900, JAMMED, FREE)["message"] == "use_arrivals"
         field.wait_sign(message="none")
         connection.close()
+
+
+def test_a_row_that_cannot_be_forwarded_stops_only_its_own_sites_forwarding(home, mosquitto, influxdb, field):
+    home.configure(mosquitto, influxdb, speeds=True, tables=site_table("north", speeds=True))
+    with home.site("main").open_journal() as journal:
+        journal.sql.execute("INSERT INTO readings (time, roadway, flow) VALUES (?, 'garbled', 1)", (T,))
+    with home.embedded_service() as service:
+        field.wait_status("online")
+        field.interval(T, site="north")
+        eventually(lambda: influxdb.count() == 2, "the other site's readings")
+        assert (alarms(service, "main"), alarms(service, "north")) == ({"influx_unreachable"}, set())
 
 
 def test_oversized_and_deeply_nested_payloads_are_set_aside(home, mosquitto, field):

@@ -52,7 +52,7 @@ def net_snmp(command, sign, folder, *arguments, version="2c"):
 
 
 def alarms(service):
-    return {(alarm.subject, alarm.name) for alarm in service.alarms.active()}
+    return {(alarm.subject, alarm.name) for alarm in service.alarms.active() if alarm.part == "sign"}
 
 
 @pytest.mark.parametrize("version", NET_SNMP)
@@ -119,6 +119,16 @@ def test_the_sign_log_holds_what_the_sign_confirmed_not_what_was_published(home,
     assert {row["message"] for row in home.export("decisions")[:-1]} == {"use_arrivals"}
     logged = [(instant(row["start"]) - T, instant(row["end"]) - T) for row in home.export("signs")]
     assert logged == [(900, 1800), (2700, 3600)]
+
+
+def test_a_message_that_never_reached_its_sign_is_not_in_the_sign_log(home, mosquitto, field, sign):
+    sign.connected = False
+    tables = sign.toml(timeout_seconds=0.1, retries=0)
+    with home.configure(mosquitto, speeds=True, tables=tables).embedded_service() as service:
+        field.wait_status("online")
+        eventually(lambda: alarms(service) == {("gantry", "sign_unreachable")}, "the alarm")
+        assert field.interval(T, JAMMED, FREE)["message"] == "use_arrivals"
+        eventually(lambda: not home.export("signs"), "the log to be corrected")
 
 
 def test_a_killed_service_leaves_a_timer_running_and_resumes_without_a_flicker(home, mosquitto, field, sign):

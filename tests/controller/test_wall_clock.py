@@ -163,3 +163,13 @@ def test_the_sign_log_ends_with_the_signs_timer_and_forgets_a_sign_that_was_remo
     assert [(instant(row["start"]), instant(row["end"])) for row in home.export("signs")] == [(T + 1, T + 301)]
     Bench(home.configure(speeds=True)).runner.close()
     assert [(instant(row["start"]), instant(row["end"])) for row in home.export("signs")] == [(T + 1, T + 1200)]
+
+
+@pytest.mark.parametrize(
+    ("flow", "speed", "stored"),
+    [(0, "", [0, None]), (0, float("nan"), [0, None]), ("312", "21.4", [312, 21.4]), (True, 20, []), (9, "NA", [])],
+)
+def test_readings_as_gateways_spell_them(bench, flow, speed, stored):
+    bench.send(T - INTERVAL, arrivals=(flow, speed))
+    with bench.runner.borrow_journal(1) as journal:
+        assert [figure for reading in readings.between(journal, 0, T) for figure in reading[2:]] == stored
