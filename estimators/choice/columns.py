@@ -1,6 +1,7 @@
 """Some rows of a data frame as arrays, with the means to say where a bad value stands."""
 
 import math
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -18,13 +19,13 @@ _TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
 def label(value: object) -> str:
     """What makes two codes the same: 3, 3.0 and "3" are one, and so are "Taxi" and " taxi"."""
-    text = " ".join(str(value).casefold().split())
+    text = " ".join(unicodedata.normalize("NFKC", str(value)).casefold().split())
     return text.removesuffix(".0") if text.removesuffix(".0").lstrip("-").isdigit() else text
 
 
 def _as_number(value: Any) -> float | None:
     try:
-        return float(value)
+        return None if math.isinf(number := float(value)) else number
     except (TypeError, ValueError):
         return _TRUTHS.get(label(value)) if label(value) else math.nan
 
@@ -58,6 +59,11 @@ class Columns:
     @property
     def source(self) -> str:
         return str(self.frame.attrs.get("source", "the data"))
+
+    def _title(self, name: str) -> str:
+        """A column's name, with the table that it was joined from, since that is where to mend it."""
+        source, joined = self.frame.attrs.get("joined", ("", ()))
+        return f"{name} (from {source})" if name in joined else name
 
     def fault(self, faulty: Bools, cause: str) -> InputError:
         """An error at the first faulty row. A frame read from a file is indexed by line."""
@@ -94,7 +100,8 @@ class Columns:
 
     def identities(self, name: str) -> Ints:
         """Which rows belong together, numbered in order of first appearance."""
-        codes, _ = self.labels(name)
+        is_numeric = name in self.frame.columns and self._cells(name).dtype.kind in "iuf"
+        codes = (self.distinct(name) if is_numeric else self.labels(name))[0]
         if (codes < 0).any():
             raise self.fault(codes < 0, f"{name} is blank.")
         return codes
@@ -122,7 +129,9 @@ class Columns:
         numbers = [*map(_as_number, values), math.nan]
         if None in numbers:
             faulty = np.array([number is None for number in numbers])[codes]
-            raise self.fault(faulty, f"{str(values[codes[faulty.argmax()]])[:60]!r} in {name} is not a number.")
+            raise self.fault(
+                faulty, f"{str(values[codes[faulty.argmax()]])[:60]!r} in {self._title(name)} is not a number."
+            )
         return np.array(numbers)[codes]
 
     def each(self, expression: Expression) -> Floats:
@@ -138,7 +147,11 @@ class Columns:
         if faulty.any():
             row = self.take(np.flatnonzero(faulty)[:1])
             blank = [name for name in row._sources(expression) if row.labels(name)[0][0] < 0]
-            cause = f"{blank[0]} is blank" if blank else "it divides by zero or takes an impossible logarithm or root"
+            cause = (
+                f"{self._title(blank[0])} is blank"
+                if blank
+                else "it divides by zero or takes an impossible logarithm or root"
+            )
             raise self.fault(faulty, f"{what}, {expression.text!r}, has no value because {cause}.")
         return values
 

@@ -33,7 +33,7 @@ def join_zones(
     found = known.get_indexer(wanted)
     extra = zones[[name for name in added if name not in frame.columns]].reset_index(drop=True).reindex(found)
     joined = pd.concat([frame, extra.set_axis(frame.index)], axis=1)
-    joined.attrs = frame.attrs
+    joined.attrs = frame.attrs | {"joined": (places.source, tuple(extra.columns))}
     lost = found < 0
     if specification.keep and lost.any():
         unknown = {name: np.nan for name in specification.columns() if name not in joined.columns}

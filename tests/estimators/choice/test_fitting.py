@@ -211,6 +211,8 @@ def test_zones_match_however_they_are_spelt_and_an_unknown_one_is_named():
     assert joined.taxi_minutes.equals(SURVEY.taxi_minutes.where(SURVEY.has_car == 1))
     with pytest.raises(InputError, match="zone abroad is not in the zones"):
         join_zones(access_specification(), people, ZONES)
+    with pytest.raises(InputError, match=r"taxi_minutes \(from the zones\) is blank"):
+        fit(specification, join_zones(specification, people, ZONES.assign(taxi_minutes=np.nan)))
     with pytest.raises(InputError, match="this zone is listed twice"):
         join_zones(specification, people, pd.concat([ZONES, ZONES[:1]]))
 

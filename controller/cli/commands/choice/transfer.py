@@ -35,7 +35,7 @@ def transfer(
     as_json: JsonOption = False,
 ) -> None:
     """Test whether another airport's model holds here, and write the one to use."""
-    from controller.cli.output import working
+    from controller.cli.output import warn, working
     from controller.files.choices import read_travellers
     from controller.reports.transfer import transfer_document, transfer_report
     from estimators import choice
@@ -46,6 +46,8 @@ def transfer(
         there = read_travellers(base, specification, specification.columns(), base_zones)
         here = read_travellers(local, specification, specification.columns(indicators=False), local_zones)
         result = choice.transfer(specification, there, here)
+    if not (out or as_json):
+        warn("No model will be written. To keep the recommended one, add --out FILE.")
     present(transfer_report(result, str(base), str(local)), transfer_document(result), as_json, html)
     if out and use and choice.Candidate(use) not in result.models:
         raise FitError(f"There is no {use} model to save. There are: {', '.join(result.models)}.")
