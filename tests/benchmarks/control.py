@@ -81,7 +81,9 @@ class Bench:
         def without_flights(history):
             return autopilot(replace(history, flights=NO_FLIGHTS))
 
-        return self._score(seed, lambda _: without_flights if self.options.no_flights else autopilot)
+        score = self._score(seed, lambda _: without_flights if self.options.no_flights else autopilot)
+        progress(f"Seed {seed}: {score[0]:.1f} vehicle-hours lost and {score[1]:.2f} hours lit a day")
+        return score
 
     def _score(self, seed, make_policy):
         """Vehicle-hours lost and hours lit, a day. Seeds start on each day of the week in turn."""
