@@ -3,6 +3,7 @@
 python -m tests.benchmarks.choice [--quick] [--only CASE] [--xlogit PYTHON] [--larch PYTHON] [--biogeme PYTHON]
 
 Each peer is installed with pandas in an environment of its own, and is named by that environment's Python.
+Install it with its bytecode compiled, as pip does and uv does not, or its whole run is charged for that.
 """
 
 import argparse
