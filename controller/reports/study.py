@@ -140,7 +140,8 @@ def _switch_ons(report: Report, study: Study) -> None:
         report.figure(
             study_figures.switch_on(ons),
             f"{sending.relief.label}: the median and the middle half of {ons.count:,} switch-ons. "
-            f"{sending.label} was already congested before {ons.late:,} of them.",
+            f"{sending.label} was already congested before {ons.late:,} of them. "
+            "A line that leaves the top is a nearly empty roadway.",
         )
 
 

@@ -53,7 +53,9 @@ def switch_on(found: SwitchOns) -> Figure:
         (low, median, high), colour = found.quartiles[..., roadway.column], ROADWAY_COLOURS[roadway.column]
         traces += [*band(minutes, low, high, colour), line(roadway.label, minutes, median, colour)]
     traces.append(line("Congested below", [minutes[0], minutes[-1]], [1, 1], VERMILION, "dash"))
-    return figure(traces, "Minutes since the sign came on", "Critical ratio", 320, xaxis={"dtick": 30}, shapes=[_ZERO])
+    # An empty roadway's ratio runs far higher, and would flatten the part that matters.
+    axes = {"xaxis": {"dtick": 30}, "yaxis": {"range": [0, 2]}}
+    return figure(traces, "Minutes since the sign came on", "Critical ratio", 320, shapes=[_ZERO], **axes)
 
 
 def missed_by_hour(study: Study) -> Figure:

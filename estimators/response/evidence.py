@@ -82,7 +82,7 @@ class _Traffic:
     def __init__(self, history: History, curves: Curves) -> None:
         self.history, self.baseline, self.rates = history, Baseline.of(history), np.zeros(2)
         self.typical = np.column_stack([self.baseline.typical(flow) for flow in history.flow.T])
-        # No vehicle at all, at a time that usually has dozens, is a dead counter or a closed road.
+        # No vehicle at all, at a time that usually has dozens, is a standstill or a closed road.
         self.flow = np.where((history.flow == 0) & (self.typical > 30), np.nan, history.flow)
         congested = critical_ratios(history, curves) < 1
         # The interval after a jam still counts vehicles that the jam held back.

@@ -31,9 +31,9 @@ def by_chain(trace):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="14 days, and only the faster rival")
+    parser.add_argument("--quick", action="store_true", help="only the faster rival")
     quick = parser.parse_args().quick
-    data = published.design(simulate(Scenario(), 14 if quick else 124, seed=1)[1])
+    data = published.design(simulate(Scenario(), 124, seed=1)[1])
     spreads = data.spreads(data.terms)
     with pm.Model() as plain:
         coefficients = pm.Normal("coefficients", 0, spreads)

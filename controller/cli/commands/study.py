@@ -1,6 +1,5 @@
 """`curbwise study`."""
 
-import time
 from pathlib import Path
 
 import typer
@@ -34,9 +33,12 @@ def study(
     """
     from controller.cli.output import print_json, print_table, say, working
     from controller.core.reactive import ReactiveRule
-    from controller.fitting import fit_site
     from controller.journal.history import load_all
+    from estimators.congestion import fit_curves
+    from estimators.detectors import sound_history
     from estimators.local_time import date_and_time
+    from estimators.response.posterior import prior_response
+    from estimators.site_model import SiteModel
 
     here = open_site(config, site)
     first, last = period(start, end, here.zone)
@@ -51,7 +53,14 @@ def study(
             span = " to ".join(date_and_time(moment, here.zone) for moment in (stored.start, stored.end))
             raise InputError(f"This period has no interval with readings from both roadways. Readings run from {span}.")
         # All stored history sets the critical speeds, so that two periods are judged alike.
-        model = fit_site(here, stored, int(time.time()), announce, sample=False)
+        model = SiteModel(
+            fitted_at=stored.end,
+            history_start=stored.start,
+            history_end=stored.end,
+            speed_unit=stored.speed_unit,
+            curves=fit_curves(sound_history(stored)),
+            response=prior_response(stored),
+        )
         if not (curves := here.curves(model)):
             short = next(road for road, curve in zip(ROADWAYS, here.each_curve(model), strict=True) if not curve)
             raise InputError(f"{short.label} has too few readings to find its critical speed. Import more.")
