@@ -14,6 +14,18 @@ from estimators.site_model import SiteModel
 from estimators.vocabulary import DAY, Instant
 
 
+def first_model(history: History, now: Instant) -> SiteModel:
+    """The speed-flow curves alone, which is all that the reactive rule needs."""
+    return SiteModel(
+        fitted_at=now,
+        history_start=history.start,
+        history_end=history.end,
+        speed_unit=history.speed_unit,
+        curves=fit_curves(sound_history(history)),
+        response=prior_response(history),
+    )
+
+
 def fit_site(
     site: Site, history: History, now: Instant, announce: Callable[[str], None], *, sample: bool = True
 ) -> SiteModel:
@@ -23,14 +35,7 @@ def fit_site(
     the queues are fitted roughly.
     """
     announce("Speed-flow curves")
-    model = SiteModel(
-        fitted_at=now,
-        history_start=history.start,
-        history_end=history.end,
-        speed_unit=history.speed_unit,
-        curves=fit_curves(sound_history(history)),
-        response=prior_response(history),
-    )
+    model = first_model(history, now)
     if sample:
         model = model.model_copy(update={"response": fit_response(history, site.each_curve(model), announce)})
     if curves := site.curves(model):

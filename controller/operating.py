@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from controller.core.orders import Approval, Mode, Orders, Override
-from controller.core.state import LIFETIME, Advice, State
+from controller.core.precedence import fresh_advice
 from controller.journal.actions import Action
 from controller.service.runner import SiteRunner
 from estimators.errors import CurbwiseError, InputError
@@ -28,10 +28,6 @@ class Conflict(CurbwiseError):
 def revision(orders: Orders) -> str:
     """Changes whenever anyone gives or cancels an override."""
     return hashlib.sha256(repr(orders.overrides).encode()).hexdigest()[:12]
-
-
-def fresh_advice(state: State, now: Instant) -> Advice | None:
-    return state.advice if state.advice and abs(now - state.advice.time) < LIFETIME else None
 
 
 def scheduled(orders: Orders, now: Instant) -> list[Override]:

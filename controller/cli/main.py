@@ -4,14 +4,31 @@ import io
 import sqlite3
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from controller.cli import commands, common
 from estimators.errors import CurbwiseError
 
+TASKS = {
+    "Start": ("demo", "init", "import", "fit", "run"),
+    "Look back and ahead": ("replay", "study", "forecast", "backtest", "export"),
+    "Keep it running": ("operate", "user", "token", "doctor", "backup", "restore"),
+    "Plan": ("choice", "survey", "terminal", "simulate"),
+}
+
+
+class CommandsByTask(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for task, names in TASKS.items():
+            with formatter.section(task):
+                formatter.write_dl([(f"{name:8}", self.commands[name].get_short_help_str(100)) for name in names])
+
+
 app = typer.Typer(
+    cls=CommandsByTask,
     help="Runs an airport's traffic-diversion signs, and switches them on before the jam.",
     epilog="New here? Try `curbwise demo`, then `curbwise init`.",
     no_args_is_help=True,

@@ -10,9 +10,9 @@ from controller.console.access import Service
 from controller.core import precedence
 from controller.core.orders import Orders
 from controller.core.policy import Outlook
+from controller.core.precedence import fresh_advice
 from controller.core.state import Advice, Decision, Inputs, State
 from controller.journal import actions, history, shown_topic, signs
-from controller.operating import fresh_advice
 from controller.service.alarms import Alarm
 from controller.service.runner import SiteRunner
 from controller.signs.status import SignStatus

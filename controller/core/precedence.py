@@ -22,7 +22,7 @@ def _operator(state: State, inputs: Inputs, now: Instant) -> Decision | None:
     override = inputs.orders.override_at(now)
     if override is None or inputs.orders.mode is Mode.SHADOW:
         return None
-    advice = _fresh(state, now)
+    advice = fresh_advice(state, now)
     return Decision(
         time=now,
         expires=min(now + LIFETIME, override.until),
@@ -36,7 +36,7 @@ def _operator(state: State, inputs: Inputs, now: Instant) -> Decision | None:
 
 
 def _failsafe(state: State, inputs: Inputs, now: Instant) -> Decision | None:
-    advice = _fresh(state, now)
+    advice = fresh_advice(state, now)
     if advice is None:
         return _dark(now, "Dark for safety: there are no recent readings.")
     if advice.failsafe:
@@ -48,7 +48,7 @@ def _failsafe(state: State, inputs: Inputs, now: Instant) -> Decision | None:
 
 
 def _automation(state: State, inputs: Inputs, now: Instant) -> Decision | None:
-    advice = _fresh(state, now)
+    advice = fresh_advice(state, now)
     if advice is None:
         return None
     decision = _following(advice, inputs, now)
@@ -70,7 +70,7 @@ def decide(state: State, inputs: Inputs, now: Instant) -> Decision:
     return next(decision for claim in PRECEDENCE if (decision := claim(state, inputs, now)))
 
 
-def _fresh(state: State, now: Instant) -> Advice | None:
+def fresh_advice(state: State, now: Instant) -> Advice | None:
     advice = state.advice
     # Advice from well ahead of now means that the clock was set back.
     return advice if advice and -LIFETIME // 2 < now - advice.time < LIFETIME else None

@@ -4,7 +4,6 @@ import logging
 import math
 import secrets
 import tempfile
-import time
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -19,22 +18,17 @@ from controller.cli.output import out, say, working
 from controller.config import Config
 from controller.core.state import Decision
 from controller.demo.embedded_broker import embedded_broker, free_port
-from controller.demo.roadside import Roadside, named_flights
-from controller.fitting import fit_site
-from controller.journal import flights, readings, signs
+from controller.demo.past import fitting_meanwhile, simulate_past
+from controller.demo.roadside import Roadside
 from controller.service.logs import start_logging
 from controller.service.wiring import Service
 from controller.signs.status import SignStatus
 from controller.signs.wording import as_text
 from controller.site import Site, find_site
-from estimators.vocabulary import DAY, HOUR, INTERVAL, ROADWAYS, Message
-from simulators.airport import Airport, Outcome
+from estimators.vocabulary import HOUR, INTERVAL, ROADWAYS, Message
+from simulators.airport import Outcome
 from simulators.scenario import Scenario
-from simulators.trial import LateOperator, Trial
 
-HISTORY_DAYS = 28
-OPENS_AT = 4 * HOUR
-"""Shortly before the morning peak."""
 HEADING_EVERY = 24
 """Intervals, so that the link to the console never scrolls far out of sight."""
 
@@ -54,8 +48,17 @@ def run_demo(pace_seconds: float, hours: float, seed: int) -> None:
         )
         service = Service(config, Path(folder), readings_clock=True)
         service.stop_on_signals()
-        trial = _prepare(find_site(config, None), scenario, HISTORY_DAYS + math.ceil(hours / 24) + 1, seed)
-        with service.running(), Roadside(trial, config.mqtt, "demo") as roadside:
+        site = find_site(config, None)
+        with working("Simulating some weeks of history"):
+            trial = simulate_past(site, scenario, math.ceil(hours / 24), seed)
+        with (
+            fitting_meanwhile(site, trial.so_far) as wait_for_planner,
+            service.running(),
+            Roadside(trial, config.mqtt, "demo") as roadside,
+        ):
+            with working("Fitting the site's model"):
+                if not wait_for_planner():
+                    say("The planner is compiled on its first use. Until it is ready, the sign only reacts to jams.")
             say(f"A simulated airport, with 15 minutes passing every {pace_seconds:g} s. Ctrl-C stops it.")
             say(f"Its MQTT topics are curbwise/demo/# on 127.0.0.1:{port}.")
             service.listeners.append(partial(_show_on_sign, service))
@@ -66,32 +69,6 @@ def run_demo(pace_seconds: float, hours: float, seed: int) -> None:
                 shown = _print_interval(*roadside.play_interval(), shown)
                 if service.stop.wait(pace_seconds):
                     break
-
-
-def _prepare(site: Site, scenario: Scenario, days: int, seed: int) -> Trial:
-    """Gives the site some weeks of history under a human operator, and a model fitted on them."""
-    with working(f"Simulating {HISTORY_DAYS} days of history") as announce:
-        trial = Trial(Airport(scenario, days, seed))
-        operator = LateOperator((0.6 * scenario.departures.free_speed, 0.6 * scenario.arrivals.free_speed), seed)
-        trial.run(operator, (HISTORY_DAYS * DAY + OPENS_AT) // INTERVAL)
-        history = trial.so_far
-        rows = [
-            readings.Reading(start, roadway, flow, None if math.isnan(speed) else speed)
-            for roadway in ROADWAYS
-            for start, flow, speed in zip(
-                history.times.tolist(),
-                history.flow[:, roadway.column].tolist(),
-                history.speed[:, roadway.column].tolist(),
-                strict=True,
-            )
-        ]
-        flown = history.flights[history.flights.scheduled < history.end]
-        with site.open_journal() as journal, journal.transaction():
-            readings.store(journal, rows, "simulation", history.end)
-            signs.store_log(journal, trial.signs, "simulation", history.end)
-            flights.store(journal, named_flights(flown), history.end, from_file=True)
-        fit_site(site, history, int(time.time()), announce).save(site.model_path)
-    return trial
 
 
 def _sign_in_link(config: Config) -> str:

@@ -2,7 +2,9 @@ import subprocess
 import sys
 
 import pytest
+from typer.main import get_command
 
+from controller.cli.main import TASKS, app
 from controller.config import load_config
 from tests.support.home import site_table
 
@@ -41,6 +43,11 @@ def test_the_environment_replaces_any_key(home, monkeypatch):
     assert "12345" not in repr(config.influx)
     assert config.sites["T1-north"].mode == "shadow"
     assert config.data_folder == home.folder / "curbwise-data"
+
+
+def test_help_lists_every_command(home):
+    assert sorted(name for names in TASKS.values() for name in names) == sorted(get_command(app).commands)
+    assert "Keep it running:" in home.run("--help")
 
 
 def test_help_imports_no_heavy_library():

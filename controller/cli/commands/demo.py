@@ -6,7 +6,7 @@ import typer
 
 
 def demo(
-    pace: Annotated[float, typer.Option(min=0, metavar="SECONDS", help="Real seconds for each 15 minutes.")] = 2.0,
+    pace: Annotated[float, typer.Option(min=0, metavar="SECONDS", help="Real seconds for each 15 minutes.")] = 4.0,
     hours: Annotated[float, typer.Option(min=0.25, max=720, metavar="N", help="Simulated hours to run for.")] = 336,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="Another seed brings other drivers.")] = 1,
 ) -> None:
