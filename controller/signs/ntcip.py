@@ -3,6 +3,7 @@
 import asyncio
 import binascii
 import struct
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
@@ -15,6 +16,8 @@ from controller.signs.wording import read_multi
 OWNER = b"curbwise"
 ROWS_SEARCHED = 64
 VALIDATION_POLLS, VALIDATION_POLL_SECONDS = 50, 0.2
+REJECTION_SECONDS = 15 * 60
+"""How long a text that the sign rejected is not offered again: each attempt wears its flash memory."""
 
 _DMS = "1.3.6.1.4.1.1206.4.2.3"
 VALIDATION_ERROR = f"{_DMS}.5.9.0"
@@ -136,12 +139,17 @@ class Sign:
     def __init__(self, link: Link, settings: SignSettings) -> None:
         self._link, self._settings = link, settings
         self._memory = MEMORIES[settings.memory]
+        self._stored: set[MessageId] = set()
+        self._rejected: dict[bytes, tuple[float, str]] = {}
 
     async def look(self) -> Face:
         shown = (column.at(CURRENT_BUFFER, 1) for column in (Column.MULTI, Column.OWNER, Column.PRIORITY))
         mode, bits, source, multi, owner, priority = await self._link.get(CONTROL_MODE, ERROR_BITS, ON_DISPLAY, *shown)
         errors = tuple(bit for bit in range(1, 16) if bits >> bit & 1)
-        return Face(mode in CENTRAL_MODES, errors, _message_id(source), multi.decode("latin-1"), owner, priority)
+        source = _message_id(source)
+        if source in self._stored and not owner:  # a sign need not copy the owner to its display row
+            owner = OWNER
+        return Face(mode in CENTRAL_MODES, errors, source, multi.decode("latin-1"), owner, priority)
 
     async def goes_dark_at_expiry(self) -> bool:
         (message,) = await self._link.get(END_OF_DURATION)
@@ -161,6 +169,7 @@ class Sign:
                 break
             message = MessageId(self._memory, row, message_crc(text))
             if (status, owner, held, priority, crc) == (Status.VALID, OWNER, text, settings.priority, message.crc):
+                self._stored.add(message)
                 return message
             stale = owner == OWNER and held != spare.encode("ascii")
             if (status == Status.NOT_USED or stale or not (owner or held)) and message[:2] != on_display[:2]:
@@ -168,7 +177,11 @@ class Sign:
                 break
         if free is None:
             raise Refusal(f"its {settings.memory} memory has no free row from {settings.first_row} on")
+        until, cause = self._rejected.get(text, (0, ""))
+        if time.monotonic() < until:
+            raise Refusal(cause)
         await self._define(free, text)
+        self._stored.add(free)
         return free
 
     async def activate(self, message: MessageId, minutes: int) -> None:
@@ -201,7 +214,9 @@ class Sign:
         else:
             raise Refusal("it did not finish checking the message")
         if status != Status.VALID:
-            raise Refusal(f"it cannot show {read_multi(text.decode())!r}: {await self._why_invalid()}")
+            cause = f"it cannot show {read_multi(text.decode())!r}: {await self._why_invalid()}"
+            self._rejected[text] = time.monotonic() + REJECTION_SECONDS, cause
+            raise Refusal(cause)
         if crc != message.crc:
             raise Refusal("the message that it stored is not the one sent (the checksums differ)")
 

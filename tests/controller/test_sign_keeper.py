@@ -186,7 +186,16 @@ def test_error_bits_are_named_and_the_grave_ones_keep_the_sign_dark(bit, name, a
 def test_wording_too_big_for_the_signs_own_font_is_found_at_start_up():
     gantry = Gantry(characters=14)
     assert gantry.want(NONE) == "sign_refused"
+    gantry.sign.writes.clear()
+    assert (gantry.visit(), gantry.sign.writes) == ("sign_refused", [])
     assert "too big" in gantry.finding.trouble.detail
+
+
+def test_its_own_message_is_known_on_a_sign_that_does_not_say_whose_it_shows():
+    gantry = Gantry()
+    gantry.want(USE_ARRIVALS)
+    gantry.sign.face.owner = b""
+    assert (gantry.want(NONE), gantry.sign.multi) == (None, "")
 
 
 def test_a_message_that_the_sign_cannot_show_does_not_leave_its_opposite_up():
