@@ -9,7 +9,7 @@ from controller.autopilot import Autopilot
 from controller.config import load_config
 from controller.demo import roadside
 from controller.journal import history as journal_history
-from controller.replay import replay
+from controller.replay import decide
 from simulators.airport import Airport
 from simulators.rivals import rival
 from simulators.scenario import Scenario
@@ -115,6 +115,6 @@ def test_the_autopilot_decides_as_a_replay_of_its_run_does(home):
     rules = home.configure(speeds=True, **CHICAGO).site().rules(None)
     trial, autopilot = Trial(Airport(Scenario(), 2, 1)), Autopilot(rules)
     trial.run(autopilot, 2 * 96)
-    replayed = list(replay(trial.history, rules, trial.history.start))
+    replayed = list(decide(trial.history, rules, trial.history.times[1:].tolist()))
     assert any(decision.message.lit for decision in replayed)
-    assert autopilot.decisions[1:] == replayed[:-1]
+    assert autopilot.decisions[1:] == replayed
