@@ -21,6 +21,8 @@ from estimators.vocabulary import DAY, HOUR, INTERVAL, WEEK, Instant
 
 log = logging.getLogger(__name__)
 
+# -P keeps the working folder, which may hold anything, off the child's import path.
+FIT_COMMAND = (sys.executable, "-P", "-m", "controller.cli", "fit", "--json", "--background")
 NIGHTLY_AT = 3 * HOUR
 CHECK_SECONDS = 10
 RETRY_SECONDS = HOUR
@@ -64,9 +66,7 @@ class Refits:
 
     def _fit(self, site: Site, stop: threading.Event) -> None:
         log.info("Fitting the model", extra={"site": site.name})
-        # -P keeps the working folder, which may hold anything, off the child's import path.
-        command = [sys.executable, "-P", "-m", "controller.cli", "fit", "--json", "--background"]
-        command += ["--config", str(self._config_path), "--site", site.name]
+        command = [*FIT_COMMAND, "--config", str(self._config_path), "--site", site.name]
         deadline = time.monotonic() + TIME_LIMIT_SECONDS
         with (
             tempfile.TemporaryFile("w+") as errors,

@@ -138,6 +138,8 @@ def test_a_failed_refit_is_an_alarm_and_leaves_the_model_alone(home, mosquitto, 
     with site.open_journal() as journal:
         journal.sql.execute("UPDATE readings SET speed = NULL")
     monkeypatch.setattr(refits, "is_due", lambda *_: True)
+    # A busy test machine would starve a fit that yields the processor.
+    monkeypatch.setattr(refits, "FIT_COMMAND", [word for word in refits.FIT_COMMAND if word != "--background"])
     monkeypatch.setattr(refits, "CHECK_SECONDS", 0.1)
     with home.embedded_service(readings_clock=False) as service:
         (alarm,) = eventually(lambda: [a for a in service.alarms.active() if a.name == "refit_failed"], "the alarm")

@@ -8,6 +8,7 @@ import urllib.request
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from controller.service import refits
 from tests.support.field import FREE, JAMMED, Field, instant, stamp
 from tests.support.home import Home, site_table
 from tests.support.servers import InfluxDB, Mosquitto, eventually, program
@@ -107,17 +108,22 @@ def test_a_point_that_influxdb_refuses_does_not_block_the_rest(home, mosquitto, 
     assert "conflict" in home.export("set-aside")[0]["cause"]
 
 
-def test_a_new_site_ignores_a_retained_reading_and_fits_itself_on_a_week_imported_while_it_runs(home, mosquitto, field):
+def test_a_new_site_ignores_a_retained_reading_and_fits_itself_on_a_week_imported_while_it_runs(
+    home, mosquitto, field, monkeypatch
+):
+    # A busy test machine would starve a fit that yields the processor.
+    monkeypatch.setattr(refits, "FIT_COMMAND", [word for word in refits.FIT_COMMAND if word != "--background"])
+    monkeypatch.setattr(refits, "CHECK_SECONDS", 0.2)
     now = int(time.time()) // 900 * 900
     for roadway, reading in (("departures", JAMMED), ("arrivals", FREE)):
         field.send(now - 4 * 3600, roadway, *reading, retain=True)
     rows = (
         f"{stamp(now - i * 900)},{r},{50 + i * 7 % 250},{23 + i % 3}" for i in range(20, 720) for r in ("dep", "arr")
     )
-    with home.configure(mosquitto).service():
+    with home.configure(mosquitto).embedded_service(readings_clock=False):
         assert "waiting for a week" in field.wait_sign(source="failsafe")["reason"]
         home.run("import", "readings", home.write("week.csv", "time,roadway,flow,speed\n" + "\n".join(rows)))
-        eventually(home.site().model_path.exists, "the first fit")
+        eventually(home.site().model_path.exists, "the first fit", 250)
     assert len(home.export("readings")) == 1402
     assert {sign["message"] for sign in field.signs()} == {"none"}
 
