@@ -47,7 +47,20 @@ def import_readings(journal: Journal, parsed: Parsed[readings.Reading], origin: 
 
 
 def import_signs(journal: Journal, parsed: Parsed[SignPeriod], origin: str, now: Instant) -> ImportSummary:
-    return _store(journal, parsed, origin, now, signs.store_log, parsed.rows[0].start, parsed.rows[-1].end)
+    summary = _store(journal, parsed, origin, now, signs.store_log, parsed.rows[0].start, parsed.rows[-1].end)
+    recorded = readings.period(journal)
+    if recorded is None:
+        return summary
+    if summary.end <= recorded[0] or summary.start >= recorded[1]:
+        note = "No readings are stored for this period, so the log cannot show yet whether drivers obey."
+    elif (unlogged := max(summary.start - recorded[0], recorded[1] - summary.end)) > 4 * WEEK:
+        note = (
+            f"The readings reach {unlogged // DAY:,} days beyond this log. Where nothing is logged the sign counts "
+            "as dark; if it was not, import the rest of the log, or fit with --from and --to."
+        )
+    else:
+        return summary
+    return replace(summary, notes=[*summary.notes, note])
 
 
 def import_flights(journal: Journal, parsed: Parsed[flights.Flight], origin: str, now: Instant) -> ImportSummary:
@@ -83,31 +96,27 @@ def check_units(journal: Journal, rows: Sequence[readings.Reading], origin: str)
         return
     stored = history.load(journal, max(period[0], period[1] - 8 * WEEK), period[1])
     mph = SpeedUnit.MPH.in_kmh
-    other_unit = SpeedUnit.KMH if journal.speed_unit is SpeedUnit.MPH else SpeedUnit.MPH
+    earlier = f"Or was the earlier one in {SpeedUnit.KMH if journal.speed_unit is SpeedUnit.MPH else SpeedUnit.MPH}"
+    # An hourly rate is 4 times the count of a 15-minute row, 12 times that of a 5-minute row, and so on.
+    per_hour, not_per_hour = (
+        "Are they vehicles per hour? Then add --flow-per-hour",
+        "Is --flow-per-hour wrong here, or was it missing then",
+    )
     slips = (
-        ("flow", 4, 1.3, "Are they vehicles per hour? Then add --flow-per-hour"),
-        ("flow", 1 / 4, 1.15, "Is --flow-per-hour wrong here, or was it missing then"),
-        (
-            "speed",
-            mph,
-            1.1,
-            f"Is the file in km/h? Then add --speed-unit km/h. Or was the earlier one in {other_unit}",
-        ),
-        (
-            "speed",
-            1 / mph,
-            1.1,
-            f"Is the file in mph? Then add --speed-unit mph. Or was the earlier one in {other_unit}",
-        ),
+        ("flow", 3, np.inf, per_hour),
+        ("flow", 0.22, 0.29, not_per_hour),
+        ("flow", 0, 0.1, not_per_hour),
+        ("speed", mph / 1.1, mph * 1.1, f"Is the file in km/h? Then add --speed-unit km/h. {earlier}"),
+        ("speed", 1 / mph / 1.1, 1.1 / mph, f"Is the file in mph? Then add --speed-unit mph. {earlier}"),
     )
     for roadway in ROADWAYS:
         new = np.array([(r.time, r.flow, r.speed) for r in rows if r.roadway is roadway], float).reshape(-1, 3)
         hours = wall_seconds(new[:, 0].astype(np.int64), journal.zone) % DAY // HOUR
-        for quantity, factor, tolerance, question in slips:
+        for quantity, least, most, question in slips:
             old, values = (stored.flow, new[:, 1]) if quantity == "flow" else (stored.speed, new[:, 2])
             ratios = values / _hourly_medians(old[:, roadway.column], stored.hour_of_day)[hours]
             ratios = ratios[ratios > 0]
-            if len(ratios) >= 8 and abs(np.log(np.median(ratios) / factor)) < np.log(tolerance):
+            if len(ratios) >= 8 and least < np.median(ratios) < most:
                 raise InputError(
                     f"{origin}: the {roadway.label} {quantity}s are {np.median(ratios):.2f} times those stored for "
                     f"the same hours. {question}? Nothing was stored. If the file is right, add --as-is."

@@ -20,10 +20,22 @@ if TYPE_CHECKING:
 
 CONFIG_HELP = "The configuration, if not ./curbwise.toml."
 
+
+def _report_path(path: Path | None) -> Path | None:
+    """A slip is caught before the long work, not after it."""
+    if path and path.is_dir():
+        raise InputError(f"--html: {path} is a folder. Name a file, such as {path / 'report.html'}.")
+    if path and not path.parent.is_dir():
+        raise InputError(f"--html: there is no folder {path.parent}.")
+    return path
+
+
 ConfigOption = Annotated[Path | None, typer.Option("--config", metavar="FILE", help=CONFIG_HELP)]
 SiteOption = Annotated[str | None, typer.Option("--site", metavar="NAME", help="Which site, if there are several.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
-HtmlOption = Annotated[Path | None, typer.Option("--html", metavar="FILE", help="Write a self-contained report.")]
+HtmlOption = Annotated[
+    Path | None, typer.Option("--html", metavar="FILE", help="Write a self-contained report.", callback=_report_path)
+]
 FromOption = Annotated[
     str | None, typer.Option("--from", metavar="TIME", help="Start here, such as 2026-06-01 (local time).")
 ]

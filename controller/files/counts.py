@@ -8,7 +8,7 @@ import numpy as np
 
 from controller.files.sifting import Parsed, Sieve
 from controller.files.table import read_table
-from controller.files.times import read_times, settle_date_order, tell_repeated_hour_apart
+from controller.files.times import read_times, settle_date_order
 from controller.files.written_zone import written_zone
 from estimators.demand.series import Series
 from estimators.errors import InputError
@@ -29,16 +29,15 @@ def read_counts(
     order = settle_date_order(table, time_columns[:1], date_order)
     zone = zone or written_zone(table, time_columns[0], order)
     sieve = Sieve(table.where(where))
-    times = read_times(sieve.table, time_columns, order, zone)
-    sieve.check_times(times, "time")
-    instants, doubtful = tell_repeated_hour_apart(times, np.zeros(len(sieve.table), np.int64))
-    sieve.set_aside(doubtful, "the clocks went back, and the rows' order does not show which hour it is in")
+    instants = sieve.instants(read_times(sieve.table, time_columns, order, zone), np.zeros(len(sieve.table), np.int64))
     counts = sieve.numbers(count_column, counts=True)
     sieve.set_aside(counts < 0, "its count is negative")
     sieve.require_most()
 
     gaps, frequency = np.unique(np.diff(np.unique(instants[sieve.kept])), return_counts=True)
-    step = int(gaps[frequency.argmax()]) if len(gaps) else 0
+    if not len(gaps):
+        raise InputError(f"{path} has only one time, and a backtest needs days of them.")
+    step = int(gaps[frequency.argmax()])
     if not MINUTE <= step <= 2 * HOUR or DAY % step:
         raise InputError(f"{path} has a row every {step / MINUTE:g} minutes. It must be 1 to 120, and divide a day.")
     phase = int(np.bincount(instants[sieve.kept] % step).argmax())
@@ -48,8 +47,9 @@ def read_counts(
     if place[sieve.kept].max() >= MAX_STEPS:
         raise InputError(f"{path} spans more than the limit of {MAX_STEPS:,} steps.")
     series = np.full((place[sieve.kept].max() + 1, 1), np.nan)
-    series[place[sieve.kept], 0] = counts[sieve.kept]
-    differs = sieve.kept & np.isfinite(counts) & (series[np.where(sieve.kept, place, 0), 0] != counts)
+    counted = sieve.kept & np.isfinite(counts)
+    series[place[counted], 0] = counts[counted]
+    differs = counted & (series[np.where(sieve.kept, place, 0), 0] != counts)
     if differs.sum() > 0.2 * sieve.kept.sum():
         line = sieve.table.lines[int(differs.argmax())]
         raise InputError(

@@ -9,7 +9,7 @@ from controller.files.table import Table, plain
 from controller.files.times import seconds_of_day
 from estimators.arrays import Ints
 from estimators.errors import InputError
-from estimators.vocabulary import INTERVAL, MINUTE, Stamp
+from estimators.vocabulary import DAY, INTERVAL, MINUTE, Stamp
 
 _DURATION_COLUMNS = ("resolution", "interval", "period", "duration", "granularity")
 
@@ -26,6 +26,11 @@ def find_step(sieve: Sieve, instants: Ints, series: Ints, stated_minutes: float 
         step = _usual_gap(gaps)
     else:
         step = _declared_step(sieve.table) or INTERVAL
+    if step == DAY:
+        raise InputError(
+            f"{sieve.table.path} has one time a day. If the time of day has a column of its own, give --time twice: "
+            "for the date, then for the time."
+        )
     if step < 10 or INTERVAL % step:
         cause = "too coarse to show a jam forming" if step > INTERVAL else "which does not add up to 15"
         raise InputError(

@@ -9,16 +9,19 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from controller.files.intervals import find_starts, find_step
+from controller.files.lanes import count_lanes, note_dead_detectors, read_lanes
 from controller.files.sifting import Parsed, Sieve
 from controller.files.table import plain, read_table
-from controller.files.times import read_times, settle_date_order, tell_repeated_hour_apart
+from controller.files.times import read_times, settle_date_order
 from controller.journal.readings import Reading
 from estimators.arrays import Floats, Ints
 from estimators.detectors import MAX_FLOW, MAX_SPEED_KMH
 from estimators.errors import InputError
 from estimators.vocabulary import HOUR, INTERVAL, ROADWAYS, DateOrder, Roadway, SpeedUnit, Stamp
 
+FEW_DETECTORS = 12
 HINT = "Name the columns with --time, --flow and --speed, and the roadway with --as."
+_TOO_MANY = f"its count is impossible: over {MAX_FLOW} in 15 minutes"
 _ROADWAY_WORDS = {word: road for road in ROADWAYS for word in (road.value, road.value[:-1], road.value[:3])}
 
 
@@ -50,16 +53,14 @@ def read_readings(path: Path, columns: ReadingColumns, zone: ZoneInfo, unit: Spe
     order = settle_date_order(table, columns.time[:1], columns.date_order)
     sieve = Sieve(table.where(columns.where))
     times = read_times(sieve.table, columns.time, order, zone)
-    sieve.check_times(times, "time")
-    roadway, lane = _roadways(sieve, columns), _lanes(sieve, columns)
+    roadway, lane = _roadways(sieve, columns), read_lanes(sieve, columns.lane)
     series = 2 * lane + roadway
-    instants, doubtful = tell_repeated_hour_apart(times, series)
-    sieve.set_aside(doubtful, "the clocks went back, and the rows' order does not show which hour it is in")
+    instants = sieve.instants(times, series)
     sieve.require_most()
 
     step = find_step(sieve, instants, series, columns.interval_minutes)
     starts = find_starts(sieve, instants, step, columns.stamp)
-    lanes = np.array([len(np.unique(lane[sieve.kept & (roadway == r)])) for r in (0, 1)])
+    lanes = count_lanes(sieve, columns.lane, lane, roadway)
     flow, timed_flow, speed = _measurements(sieve, columns, step, unit)
     _drop_repeats(sieve, columns, series, starts, np.column_stack([flow, np.nan_to_num(speed, nan=-1)]))
 
@@ -67,6 +68,8 @@ def read_readings(path: Path, columns: ReadingColumns, zone: ZoneInfo, unit: Spe
     _, group, parts = np.unique(np.where(sieve.kept, interval, -1), return_inverse=True, return_counts=True)
     short = parts[group] < lanes[roadway] * (INTERVAL // step)
     sieve.set_aside(short, "a lane or part of its 15 minutes is missing, so the count would be too low")
+    sieve.set_aside(np.bincount(group, np.where(sieve.kept, flow, 0))[group] > MAX_FLOW, _TOO_MANY)
+    note_dead_detectors(sieve, series, starts, flow, step, by_lane=lanes.max() > 1)
     kept = sieve.kept
     return sieve.result(_combined(interval[kept], flow[kept], timed_flow[kept], speed[kept]))
 
@@ -78,14 +81,6 @@ def _roadways(sieve: Sieve, columns: ReadingColumns) -> Ints:
     return np.array([word is Roadway.ARRIVALS for word in words], np.int64)
 
 
-def _lanes(sieve: Sieve, columns: ReadingColumns) -> Ints:
-    if columns.lane is None:
-        return np.zeros(len(sieve.table), np.int64)
-    names = np.char.lower(sieve.table.column(columns.lane))
-    sieve.set_aside(names == "", f"its {columns.lane} is empty")
-    return np.unique(names, return_inverse=True)[1].astype(np.int64)
-
-
 def _measurements(sieve: Sieve, columns: ReadingColumns, step: int, unit: SpeedUnit) -> tuple[Floats, Floats, Floats]:
     """Each row's vehicles, how many of them have a speed, and that speed in the site's unit."""
     flows = np.column_stack([sieve.numbers(name, counts=True) for name in columns.flow])
@@ -94,7 +89,7 @@ def _measurements(sieve: Sieve, columns: ReadingColumns, step: int, unit: SpeedU
     speeds *= (columns.speed_unit or unit).in_kmh / unit.in_kmh
     sieve.set_aside(np.isnan(flows).any(axis=1), "it has no count")
     sieve.set_aside((flows < 0).any(axis=1), "its count is negative")
-    sieve.set_aside(flows.sum(axis=1) > MAX_FLOW, f"its count is impossible: over {MAX_FLOW} in 15 minutes")
+    sieve.set_aside(flows.sum(axis=1) > MAX_FLOW, _TOO_MANY)
     impossible = (speeds < 0) | (speeds > MAX_SPEED_KMH / unit.in_kmh)
     sieve.note((impossible & (flows > 0)).any(axis=1), "An impossible speed was left out and its count kept")
     weights = np.where(np.isnan(speeds) | impossible, 0, flows)
@@ -114,7 +109,7 @@ def _drop_repeats(sieve: Sieve, columns: ReadingColumns, series: Ints, starts: I
     different[rows] = ~last & ~same[rows]
     if different.sum() >= 0.25 * len(rows):
         _refuse_mixed_detectors(sieve, columns, rows[different[rows]], winners[different[rows]])
-    sieve.skip_repeats(same)
+    sieve.skip(same, "A row that stands twice was counted once")
     sieve.set_aside(different, "a later line has different values for the same time, and the later line wins")
 
 
@@ -123,12 +118,17 @@ def _refuse_mixed_detectors(sieve: Sieve, columns: ReadingColumns, losers: Ints,
     telling = []
     for place, title in enumerate(table.header):
         cells = np.array([row[place].strip() for row in table.rows])
-        if plain(title) not in used and len(losers) and (cells[losers] != cells[winners]).mean() > 0.95:
-            telling.append((len(set(cells)), place, title, cells[0]))
+        if plain(title) not in used and len(losers):
+            # Where detectors are told apart by two columns, such as direction and lane, each explains only a part.
+            differs = cells[losers] != cells[winners]
+            if differs.mean() > 0.95 or (differs.mean() > 0.3 and len(set(cells)) <= FEW_DETECTORS):
+                first = int(differs.argmax())
+                telling.append((differs.mean() <= 0.95, len(set(cells)), place, losers[first], winners[first]))
     if telling:
-        _, _, title, example = min(telling)
+        *_, place, loser, winner = min(telling)
+        title, example = table.header[place], table.rows[0][place].strip()
         raise InputError(
-            f"{table.path}: lines {table.lines[losers[0]]} and {table.lines[winners[0]]}, like many others, have "
+            f"{table.path}: lines {table.lines[loser]} and {table.lines[winner]}, like many others, have "
             f"different values for one time, and differ in {title}. Pick one with --where '{title}={example}', "
             f"or add them up as lanes with --lane '{title}'."
         )

@@ -11,9 +11,12 @@ from numpy.typing import ArrayLike
 
 from controller.files.numbers import read_numbers
 from controller.files.table import Table, plain
-from controller.files.times import Times
-from estimators.arrays import Bools, Floats
+from controller.files.times import Times, tell_repeated_hour_apart
+from estimators.arrays import Bools, Floats, Ints
 from estimators.errors import InputError
+from estimators.vocabulary import DAY
+
+STRAY = 183 * DAY
 
 Row = TypeVar("Row")
 Word = TypeVar("Word", bound=StrEnum)
@@ -52,9 +55,9 @@ class Sieve:
         if lines := [self.table.lines[row] for row in np.flatnonzero(self.kept & np.asarray(rows, bool))]:
             self.notes.append(f"{remark} ({list_lines(lines)}).")
 
-    def skip_repeats(self, rows: Bools) -> None:
-        """An exact repeat is not used, and is no fault either."""
-        self.note(rows, "A row that stands twice was counted once")
+    def skip(self, rows: Bools, remark: str) -> None:
+        """For rows that are not used, and are no fault either."""
+        self.note(rows, remark)
         self.kept &= ~rows
 
     def numbers(self, name: str, counts: bool = False) -> Floats:
@@ -73,6 +76,18 @@ class Sieve:
     def check_times(self, times: Times, what: str) -> None:
         self.set_aside(times.unreadable, f"its {what} is not a date and time")
         self.set_aside(times.skipped, f"its {what} falls in the hour that the spring clock change skips")
+
+    def instants(self, times: Times, series: Ints) -> Ints:
+        """When each row of one or more regular series was measured."""
+        self.check_times(times, "time")
+        instants, doubtful = tell_repeated_hour_apart(times, series)
+        self.set_aside(doubtful, "the clocks went back, and the rows' order does not show which hour it is in")
+        # A mistyped year or a logger's reset clock would make the history seem to start or end there.
+        known = np.unique(instants[self.kept])
+        spell = np.searchsorted(known[1:][np.diff(known) > STRAY], instants, side="right")
+        few = np.bincount(spell, self.kept)[spell] < 0.01 * self.kept.sum()
+        self.set_aside(few, "its time is more than half a year from the rest of the file")
+        return instants
 
     def require_most(self) -> None:
         """A file that is mostly unusable was misunderstood, and the rest of it cannot be trusted."""

@@ -11,6 +11,7 @@ from controller.files.sifting import Parsed, Sieve
 from controller.files.table import read_table
 from controller.files.times import read_times, seconds_of_day, settle_date_order
 from estimators.history import SignPeriod
+from estimators.local_time import from_wall_seconds, wall_seconds
 from estimators.vocabulary import DAY, DIVERSIONS, WEEK, DateOrder, Message
 
 HINT = "Name the columns with --start, --end and --message, or the message with --as."
@@ -44,7 +45,8 @@ def read_signs(path: Path, columns: SignColumns, zone: ZoneInfo) -> Parsed[SignP
     start = starts.earlier
     end = np.where(ends.earlier > start, ends.earlier, ends.later)
     if end_columns[0] == columns.start[0]:  # one date for both, so an earlier end is past midnight
-        end = np.where(end < start, end + DAY, end)
+        overnight = sieve.kept & (end < start)
+        end[overnight] = from_wall_seconds(wall_seconds(end[overnight], zone) + DAY, zone)[0]
     sieve.note(
         (starts.earlier != starts.later) | (ends.earlier != ends.later),
         "The clocks went back, so a time could be in either hour; the earliest that fits was taken",

@@ -148,3 +148,72 @@ def test_a_wrong_unit_is_caught_by_the_stored_history(home, flow, speed, flags):
 def test_changing_the_unit_of_a_site_with_history_is_refused(home):
     import_text(home, TEXT)
     assert "holds speeds in mph" in home.configure(unit="km/h").refusal("export", "readings")
+
+
+BY_LANE = "--time", "t", "--flow", "n", "--speed", "v", "--as", "arrivals", "--lane", "lane"
+
+
+def lanes(counts, rows=96, minutes=15, day=13):
+    """`counts` gives each lane's vehicles for a row's number."""
+    times = (dt.datetime.fromisoformat(f"2026-03-{day}") + dt.timedelta(minutes=minutes * i) for i in range(rows))
+    return "t,lane,n,v\n" + "".join(f"{t},{k},{n},20\n" for i, t in enumerate(times) for k, n in counts(i).items())
+
+
+def test_a_total_beside_the_lanes_is_not_counted_twice(home):
+    import_text(home, lanes(lambda _: {1: 30, 2: 12, "Total": 42}), *BY_LANE)
+    assert [row["flow"] for row in home.export("readings")] == ["42"] * 96
+
+
+def test_a_stray_lane_is_named(home):
+    path = home.write("in.csv", lanes(lambda i: {1: 30, 22 if i == 5 else 2: 12}))
+    assert "line 13: lane '22' is on 1 rows" in home.refusal("import", "readings", path, *BY_LANE)
+
+
+def test_a_dead_lane_is_remarked_on_but_a_quiet_night_is_not(home):
+    assert not import_text(home, lanes(lambda i: {1: 30, 2: 12 * (i > 24)}, 200), *BY_LANE)["notes"]
+    (note,) = import_text(home, lanes(lambda i: {1: 30, 2: 12 * (i < 100)}, 200), *BY_LANE)["notes"]
+    assert note.startswith("A lane counts no vehicles for a day or more")
+    assert "lines 203, 205" in note
+
+
+def test_lanes_that_add_up_to_an_impossible_count_are_set_aside(home):
+    summary = import_text(home, lanes(lambda i: {1: 30, 2: 5990 if i == 3 else 12}), *BY_LANE)
+    assert [row["line"] for row in summary["set_aside"]] == [8, 9]
+
+
+def test_hourly_rates_on_five_minute_rows_are_caught(home):
+    import_text(home, lanes(lambda _: {1: 30}), *BY_LANE)
+    path = home.write("in.csv", lanes(lambda _: {1: 120}, 288, minutes=5, day=14))
+    assert "12.00 times" in home.refusal("import", "readings", path, *BY_LANE)
+    home.run("import", "readings", path, *BY_LANE, "--flow-per-hour")
+    assert {row["flow"] for row in home.export("readings")} == {"30"}
+
+
+def test_detectors_that_two_columns_tell_apart_are_refused_with_the_way_out(home):
+    text = lanes(lambda _: {"N,1": 1, "N,2": 2, "S,1": 3, "S,2": 4}).replace("lane", "way,lane")
+    assert "--where 'way=N'" in home.refusal("import", "readings", home.write("in.csv", text), *BY_LANE[:-2])
+
+
+def test_a_date_column_without_its_time_column_is_explained(home):
+    path = home.write("in.csv", departures(*((f"2026-03-{day}", n) for day in (13, 14, 15) for n in range(96))))
+    assert "give --time twice" in home.refusal("import", "readings", path)
+
+
+def test_a_mistyped_year_does_not_stretch_the_history(home):
+    text = lanes(lambda _: {1: 30}, 200) + "2062-03-15 02:00,1,30,20\n2000-01-01 00:00,1,30,20\n"
+    summary = import_text(home, text, *BY_LANE)
+    assert (summary["from"], summary["to"]) == ("2026-03-13T00:00:00-07:00", "2026-03-15T02:00:00-07:00")
+    assert [row["line"] for row in summary["set_aside"]] == [202, 203]
+
+
+def test_a_message_that_runs_past_midnight_follows_a_clock_change(home):
+    path = home.write("log.csv", "start,end,message\n2026-03-07 23:00,04:00,use_arrivals\n")
+    home.run("import", "signs", path)
+    assert home.export("signs")[0]["end"] == "2026-03-08T04:00:00-07:00"
+
+
+@pytest.mark.parametrize(("day", "note"), [("2025-03-13", "No readings are stored"), ("2026-03-13", "44 days beyond")])
+def test_a_sign_log_that_does_not_cover_the_readings_is_remarked_on(home, day, note):
+    import_text(home, lanes(lambda _: {1: 30}, 45 * 96), *BY_LANE)
+    path = home.write("log.csv", f"start,end,message\n{day} 06:00,{day} 07:00,use_arrivals\n")
+    assert note in home.json("import", "signs", path)["notes"][0]

@@ -54,7 +54,7 @@ def backtest(
         return
     print_table(
         f"Forecasts of {count} from {start}",
-        ("Minutes ahead", "Forecasts", "RMSE", "Mean error", "In the 90% band", "RMSE of the last count"),
+        ("Minutes ahead", "Forecasts", "RMSE", "Mean absolute error", "In the 90% band", "RMSE of the last count"),
         [
             (
                 str(s.minutes),
@@ -62,7 +62,7 @@ def backtest(
                 f"{s.rmse:.1f}",
                 f"{s.mean_absolute_error:.1f}",
                 f"{s.coverage_90:.1%}",
-                f"{s.persistence_rmse:.1f}" if s.persistence_rmse else "",
+                f"{s.persistence_rmse:.1f}" if s.persistence_rmse is not None else "",
             )
             for s in scores
         ],
