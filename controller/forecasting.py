@@ -1,6 +1,8 @@
 """A site's demand over the coming hours or a named day, and the messages that it would bring."""
 
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -44,6 +46,12 @@ def default_start(journal: Journal, now: Instant) -> Instant:
     return first.scheduled // INTERVAL * INTERVAL if first else now
 
 
+def intervals_in_day(start: Instant, zone: ZoneInfo) -> int:
+    """Until the local clock next reads as it does at `start`, which is not 24 hours across a clock change."""
+    end = datetime.fromtimestamp(start, zone) + timedelta(days=1)
+    return (int(end.timestamp()) - start) // INTERVAL
+
+
 def demand_factors(rates: TripRates, changed: TripRates) -> Floats:
     """By roadway, for as many seats landing as leaving."""
     before, after = (np.add(r.per_departing_seat, r.per_arriving_seat) for r in (rates, changed))
@@ -55,7 +63,7 @@ def forecast_site(site: Site, start: Instant, intervals: int, changed: TripRates
     model, chain = site.load_model(), site.demand_chain()
     with site.open_journal() as journal:
         whole = history.load(journal, start - MEMORY, start + intervals * INTERVAL)
-    curves = site.curves(model)
+    curves, factors = site.curves(model), demand_factors(chain.rates, changed or chain.rates)
     recent = replace(sound_history(whole.between(whole.start, start), curves), flights=whole.flights)
     if not (model and model.dynamics and curves):
         if not len(whole.flights.as_known_at(start)):
@@ -65,18 +73,16 @@ def forecast_site(site: Site, start: Instant, intervals: int, changed: TripRates
             )
         past = Series(recent.start, INTERVAL, site.zone, recent.flow, whole.flights)
         demand = from_chain_alone(chain).forecast(past, intervals)
-        basis, messages = "flights and mode choice alone, since too little history has been fitted", None
-        return SiteForecast(
-            start, _scaled(demand, demand_factors(chain.rates, changed or chain.rates)), messages, basis
-        )
+        basis = "flights and mode choice alone, since too little history has been fitted"
+        return SiteForecast(start, _scaled(demand, factors), None, basis)
 
-    factors = demand_factors(chain.rates, changed or chain.rates)
     demand = _scaled(
         believe(model.dynamics, curves, model.response.rate_draws.mean(axis=0), recent, intervals).forecast, factors
     )
     dynamics = Dynamics(forecaster=model.dynamics.forecaster.scaled(factors), queues=model.dynamics.queues)
     messages = _messages(site, model.model_copy(update={"dynamics": dynamics}), whole.between(start, whole.end), demand)
-    sources = ["the time of week", "flights" * bool(dynamics.forecaster.uses_flights and len(whole.flights))]
+    listed = len(whole.flights.listed_at(start))
+    sources = ["the time of week", "flights" * bool(dynamics.forecaster.uses_flights and listed)]
     sources.append("the last hours' readings" * bool(np.isfinite(recent.flow).any()))
     return SiteForecast(start, demand, messages, ", ".join(filter(None, sources)))
 

@@ -17,15 +17,15 @@ from controller.core.state import Decision, Inputs, Rules, State
 from controller.core.step import step
 from controller.core.timekeeping import closed_by_reading
 from controller.journal import history as journal_history
+from controller.periods import recorded_part
 from controller.site import Site
 from estimators.arrays import Ints
 from estimators.congestion import Curves
 from estimators.detectors import sound_history
 from estimators.errors import InputError
 from estimators.history import History
-from estimators.local_time import date_and_time
 from estimators.site_model import SiteModel
-from estimators.vocabulary import DAY, INTERVAL, WEEK, Instant
+from estimators.vocabulary import DAY, INTERVAL, ROADWAYS, WEEK, Instant
 from simulators import what_if
 
 RUN_IN = DAY // 2
@@ -43,7 +43,7 @@ class Replay:
     model: SiteModel | None
     decisions: list[Decision]
     what_if: what_if.WhatIf | None
-    """None while the site has no queue model."""
+    """None without a queue model, or without sound readings of both roadways."""
 
     @property
     def fitted_on_period(self) -> bool:
@@ -57,15 +57,13 @@ def replay_site(
     model = site.load_model()
     rules = site.rules(model)
     with site.open_journal() as journal:
-        first, last = journal_history.stored_period(journal)
-        start, end = max(first, -(-start // INTERVAL) * INTERVAL), min(last, end // INTERVAL * INTERVAL)
-        history = journal_history.load(journal, start - rules.lookback, max(start, end))
+        start, end = recorded_part(journal, start, end)
+        history = journal_history.load(journal, start - rules.lookback, end)
     period = history.between(start, end)
-    if not np.isfinite(period.flow).any():
-        stored = f"{date_and_time(first, site.zone)} to {date_and_time(last, site.zone)}"
-        raise InputError(f"No readings lie in that period. They run from {stored}.")
     if rules.curves is None:
-        raise InputError("This site's critical speeds are not known yet. Run `curbwise fit` first.")
+        unknown = [road.label for road, curve in zip(ROADWAYS, site.each_curve(model), strict=True) if not curve]
+        remedy = "Import its readings, and run `curbwise fit` again" if model else "Run `curbwise fit` first"
+        raise InputError(f"The critical speed of {' and '.join(unknown)} is not known yet. {remedy}.")
 
     jobs: list[Callable[[], Any]] = []
     ends = _closing_times(period)

@@ -54,6 +54,8 @@ class WhatIf(Frozen):
     days: float
     """With readings, of those that were simulated."""
     signs: dict[str, SignScore]
+    vehicle_hours_saved_over_logged: Estimate
+    """What curbwise saves a day beyond the logged sign, on the same days and draws."""
     reproduction: Reproduction
 
 
@@ -126,9 +128,12 @@ def try_signs(setting: Setting, history: History, seed: int) -> Trials:
 
 def summarise(trials: list[Trials]) -> WhatIf:
     """Intervals cover the uncertain response and the differences between days, but not errors of the model."""
-    rng, daily = np.random.default_rng(0), np.concatenate([trial.daily for trial in trials], axis=-1)
+    rng, starts = np.random.default_rng(0), sorted({trial.start for trial in trials})
+    # A day that was reconstructed several times is still one day's evidence.
+    weeks = [np.mean([trial.daily for trial in trials if trial.start == start], axis=0) for start in starts]
+    daily = np.concatenate(weeks, axis=-1)
     daily = daily[..., daily[0, 0, 3] > 0]
-    count, repeats = daily.shape[-1], len(trials) / len({trial.start for trial in trials})
+    count, repeats = daily.shape[-1], len(trials) // len(starts)
     resampled = np.einsum(
         "rsmd,rbd->rbsm", daily[1:], rng.multinomial(count, [1 / count] * count, (len(daily) - 1, 10))
     )
@@ -143,12 +148,13 @@ def summarise(trials: list[Trials]) -> WhatIf:
     for s, name in enumerate(SIGNS):
         warnings = np.concatenate([trial.warnings[s] for trial in trials])
         given = warnings[np.isfinite(warnings)]
+        jams = -(-len(given) // repeats)
         signs[name] = SignScore(
             vehicle_hours_lost=estimate(lost[s]),
             vehicle_hours_saved=estimate(lost[SIGNS.index("dark")] - lost[s]),
             hours_congested=estimate(congested[s]),
             hours_lit=lit[s, 0],
-            warning_minutes=Estimate.of(rng.choice(given, (400, len(given))).mean(axis=1)) if len(given) else None,
+            warning_minutes=Estimate.of(rng.choice(given, (400, jams)).mean(axis=1)) if len(given) else None,
             jams_answered=len(given) / len(warnings) if len(warnings) else None,
         )
     recorded, modelled = np.concatenate([trial.congested for trial in trials], axis=1)
@@ -159,7 +165,12 @@ def summarise(trials: list[Trials]) -> WhatIf:
         recorded_hours=recorded.sum() * hours,
         modelled_hours=modelled.sum() * hours,
     )
-    return WhatIf(days=totals[0, 0, 3] * HOUR / DAY / repeats, signs=signs, reproduction=reproduction)
+    return WhatIf(
+        days=totals[0, 0, 3] * HOUR / DAY,
+        signs=signs,
+        vehicle_hours_saved_over_logged=estimate(lost[SIGNS.index("logged")] - lost[SIGNS.index("curbwise")]),
+        reproduction=reproduction,
+    )
 
 
 def _warnings(jams: Bools, lit: Floats) -> Floats:

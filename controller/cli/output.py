@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from controller.files.sifting import Parsed
 
 Item = TypeVar("Item")
+COLUMN_GAP = 3
 
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
@@ -29,12 +31,25 @@ def print_json(document: Any) -> None:
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> None:
     """The first `text_columns` are set to the left and the rest, the figures, to the right."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for place, name in enumerate(header):
+    rows = list(rows)
+    for place, name in enumerate(_fitted(header, rows)):
         table.add_column(name, justify="left" if place < text_columns else "right", overflow="fold")
     for row in rows:
         table.add_row(*row)
     out.print(f"\n{title}", style="bold")
     out.print(table)
+
+
+def _fitted(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
+    """Breaks headings between their words until the table fits, so that the figures stay on one line."""
+    least = [
+        max([1, *map(len, name.split()), *(len(row[place]) for row in rows if place < len(row))])
+        for place, name in enumerate(header)
+    ]
+    widths = [max(len(name), width) for name, width in zip(header, least, strict=True)]
+    while sum(widths) + COLUMN_GAP * (len(widths) - 1) > out.width and widths != least:
+        widths[max(range(len(widths)), key=lambda place: widths[place] - least[place])] -= 1
+    return [textwrap.fill(name, width, break_on_hyphens=False) for name, width in zip(header, widths, strict=True)]
 
 
 def say(text: str = "") -> None:

@@ -11,7 +11,7 @@ from controller.reports.report import Report
 from controller.site import Site
 from estimators.arrays import Ints
 from estimators.local_time import clock_time, date_and_time, iso
-from estimators.vocabulary import INTERVAL, ROADWAYS
+from estimators.vocabulary import DAY, HOUR, INTERVAL, ROADWAYS
 
 
 def _times(forecast: SiteForecast) -> Ints:
@@ -49,9 +49,8 @@ def forecast_table(
 
 def findings(forecast: SiteForecast, scenario: SiteForecast | None, zone: ZoneInfo) -> list[str]:
     def sign(case: SiteForecast) -> str:
-        periods = (
-            f"{m.label} from {clock_time(on, zone)} to {clock_time(off, zone)}" for on, off, m in case.messages or ()
-        )
+        when = date_and_time if len(case.demand.mean) * INTERVAL > DAY + HOUR else clock_time
+        periods = (f"{m.label} from {when(on, zone)} to {clock_time(off, zone)}" for on, off, m in case.messages or ())
         return f"the sign shows {', '.join(periods)}." if case.messages else "the sign stays dark."
 
     lines = [f"The forecast rests on {forecast.basis}."]

@@ -19,6 +19,7 @@ from simulators.what_if import WhatIf
 
 SIGN_NAMES = {"logged": "As logged", "dark": "Dark", "threshold": "Speed threshold", "curbwise": "curbwise"}
 WHAT_IF_HEADER = ("Sign", "Vehicle-hours lost", "Saved", "Hours jammed", "Hours lit", "Warning (min)")
+FEW_DAYS = 5
 MOST_MESSAGES = 20
 HIGHEST_RATIO = 2
 NO_BREAK = "\u00a0"
@@ -49,10 +50,12 @@ def overview(replay: Replay) -> str:
 
 def verdict(what_if: WhatIf) -> str:
     ours, logged = (what_if.signs[name] for name in ("curbwise", "logged"))
-    against = f" The logged sign saved {logged.vehicle_hours_saved:,.0f}." if logged.hours_lit else ""
+    text = f"In simulation, curbwise would have saved {ours.vehicle_hours_saved:z,.0f} vehicle-hours a day"
+    if not logged.hours_lit:
+        return f"{text} against a dark sign. No message is logged in this period."
     return (
-        f"In simulation, curbwise would have saved {ours.vehicle_hours_saved:,.0f} vehicle-hours a day "
-        f"against a dark sign.{against}"
+        f"{text} against a dark sign. The logged sign saved {logged.vehicle_hours_saved:z,.0f}, "
+        f"so automating it would have gained {what_if.vehicle_hours_saved_over_logged:z,.0f}."
     )
 
 
@@ -70,7 +73,7 @@ def what_if_rows(what_if: WhatIf, brief: bool = False) -> list[tuple[str, ...]]:
         (
             SIGN_NAMES[name],
             cell(score.vehicle_hours_lost, ",.0f"),
-            "" if not score.hours_lit else f"{score.vehicle_hours_saved:,.0f}",
+            "" if not score.hours_lit else f"{score.vehicle_hours_saved:z,.0f}",
             cell(score.hours_congested, ".1f"),
             f"{score.hours_lit:.1f}",
             cell(score.warning_minutes, "z.0f") if score.warning_minutes else "",
@@ -96,9 +99,13 @@ def cautions(replay: Replay) -> list[str]:
             "The model was fitted on this period or on later history, which flatters it. "
             "For a fair test, run `curbwise fit --to` an earlier date."
         )
-    if not (replay.what_if and replay.model):
+    if not (replay.model and replay.model.dynamics):
         return [*notes, "There is no what-if, since the site has too little history for a queue model."]
+    if not replay.what_if:
+        return [*notes, "There is no what-if, since this period has no sound readings of both roadways."]
     notes += filter(None, (r.caveat(m) for r, m in zip(replay.model.response.messages, DIVERSIONS, strict=True)))
+    if replay.what_if.days < FEW_DAYS:
+        notes.append("With so few days, the intervals understate how much days differ. Replay a week or more.")
     fit = replay.what_if.reproduction
     if fit.recorded_hours >= 2 and min(fit.recall or 0, fit.precision or 0) < 0.6:
         notes.append("The model reproduces this period's congestion poorly, so do not rely on the what-if.")

@@ -26,12 +26,13 @@ def fit(
     from controller.cli.fit_summary import fit_document, print_fit
     from controller.cli.output import print_json, working
     from controller.fitting import fit_site
-    from controller.journal.history import load_all
+    from controller.journal.history import load
+    from controller.periods import recorded_part
 
     here = open_site(config, site)
     with working("Reading the journal") as announce:
         with here.open_journal() as journal:
-            history = load_all(journal).between(*period(start, end, here.zone))
+            history = load(journal, *recorded_part(journal, *period(start, end, here.zone)))
         model = fit_site(here, history, int(time.time()), announce)
     model.save(here.model_path)
     if as_json:

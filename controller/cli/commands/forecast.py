@@ -15,7 +15,7 @@ def forecast(
     day: Annotated[str | None, typer.Option(metavar="DATE", help="The whole of this day, such as 2026-06-01.")] = None,
     start: FromOption = None,
     hours: Annotated[
-        float | None, typer.Option(min=0.25, max=168, metavar="N", help="How far ahead. Default: 3, or 24 for a day.")
+        float | None, typer.Option(min=0.25, max=168, metavar="N", help="How far ahead. Default: 3, or all of --day.")
     ] = None,
     scenario: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Set a ground-access scenario beside it.")
@@ -31,19 +31,19 @@ def forecast(
     """
     from controller.cli.output import print_json, print_table, say
     from controller.files.times import parse_time
-    from controller.forecasting import default_start, forecast_site
+    from controller.forecasting import default_start, forecast_site, intervals_in_day
     from controller.ground_access import site_trip_rates
     from controller.reports import forecast as reporting
 
     if day and start:
         raise InputError("Give --day or --from, not both.")
     here = open_site(config, site)
-    with here.open_journal() as journal:
-        named = day or start
-        first = (
-            parse_time(named, here.zone) // INTERVAL * INTERVAL if named else default_start(journal, int(time.time()))
-        )
-    intervals = round((hours or (24 if day else 3)) * HOUR / INTERVAL)
+    if named := day or start:
+        first = parse_time(named, here.zone) // INTERVAL * INTERVAL
+    else:
+        with here.open_journal() as journal:
+            first = default_start(journal, int(time.time()))
+    intervals = intervals_in_day(first, here.zone) if day and not hours else round((hours or 3) * HOUR / INTERVAL)
     usual = forecast_site(here, first, intervals)
     changed = forecast_site(here, first, intervals, site_trip_rates(here, scenario)) if scenario else None
     if html:
