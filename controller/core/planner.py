@@ -20,12 +20,9 @@ from estimators.queue.evidence import critical_share
 from estimators.queue.model import jam_queue, shocks
 from estimators.response.posterior import Response
 from estimators.site_model import Dynamics
-from estimators.vocabulary import DAY, EARLIEST, HOUR, INTERVAL, ROADWAYS, Message, Roadway, SpeedUnit
+from estimators.vocabulary import DAY, DIVERSIONS, EARLIEST, HOUR, INTERVAL, ROADWAYS, Message, Roadway, SpeedUnit
 
 DRAWS = 128
-NOTICEABLE_RATE = 0.01
-BELIEF_IN_RESPONSE = 0.7
-"""The sign stays dark unless a noticeable response is at least this likely."""
 
 
 @cache
@@ -48,10 +45,7 @@ class Planner:
         self._jam_queues = [jam_queue(p, critical_share(curve)) for p, curve in zip(self._physics, curves, strict=True)]
         draws = response.rate_draws
         self._rates, self._rate_spread = draws.mean(axis=0).clip(0, 0.9), draws.std(axis=0)
-        self._obeyed = [
-            not message.hours_lit or (draws[..., r].mean(axis=1) > NOTICEABLE_RATE).mean() >= BELIEF_IN_RESPONSE
-            for r, message in enumerate(response.messages)
-        ]
+        self._obeyed = [not found.is_ignored(m) for found, m in zip(response.messages, DIVERSIONS, strict=True)]
         self._penalty_hours, self._min_lit = penalty_minutes / 60, min(-(-min_lit_seconds // INTERVAL), HORIZON - 1)
 
     def propose(self, situation: Situation) -> Proposal:

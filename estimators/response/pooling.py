@@ -19,6 +19,7 @@ from estimators.response.posterior import (
     HOURS,
     PRIOR_SPREADS,
     PUBLISHED_RATES,
+    VARIATION_SHAPE,
     Convergence,
     hourly_patterns,
 )
@@ -55,7 +56,7 @@ def _compiled() -> Any:
             pm.Data(name, np.ones(HOURS), shape=HOURS) for name in ("measured", "loadings", "gains")
         )
         overall = prior[0] + prior[1] * pm.Normal("standard_overall")
-        variation = pm.HalfNormal("variation", HOURLY_VARIATION)
+        variation = pm.Gamma("variation", VARIATION_SHAPE, VARIATION_SHAPE / HOURLY_VARIATION)
         noise = pm.math.sqrt(1 + (overall * variation * gains) ** 2)
         pm.Normal("measurement", overall * loadings, noise, observed=measured)
     return compile_model(model)

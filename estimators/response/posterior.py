@@ -17,8 +17,12 @@ PUBLISHED_RATES = (0.073, 0.03)
 """The middle of Seattle-Tacoma's ranges, from Departures and from Arrivals."""
 PRIOR_SPREADS = (0.05, 0.03)
 """Standard deviations around them, wide enough that no response at all is plausible."""
-HOURLY_VARIATION = 0.3
-"""Scale of the half-normal prior on how far an hour's rate strays, as a share of the overall rate."""
+HOURLY_VARIATION, VARIATION_SHAPE = 0.3, 4
+"""The gamma prior's mean and shape, for how far an hour's rate strays as a share of the overall rate.
+
+Seattle-Tacoma's hours stray by 25% and 38%. A prior that favoured none would let the best-measured hour speak for all.
+"""
+NOTICEABLE_RATE = 0.01
 LIKENESS_HOURS = 3
 """Hours this far apart still have much the same rate."""
 KEPT_DRAWS = 200
@@ -69,6 +73,12 @@ class MessageResponse(Frozen):
             "rate_by_hour": [Estimate.of(draws).model_dump() for draws in np.transpose(self.rate_draws)],
         }
 
+    def is_ignored(self, message: Message) -> bool:
+        """Whether drivers were found not to obey. Merely not knowing is no such finding."""
+        chance = float((np.mean(self.rate_draws, axis=1) > NOTICEABLE_RATE).mean())
+        surely_small = self.rate.high < 0.6 * PUBLISHED_RATES[message.sending.column]
+        return not self.is_prior and chance < (0.9 if surely_small else 0.5)
+
     def caveat(self, message: Message) -> str | None:
         """What a reader must know before trusting these figures."""
         if self.is_prior:
@@ -79,13 +89,18 @@ class MessageResponse(Frozen):
                 f"{message.label} {cause}, so its response is the prior: Seattle-Tacoma's published rate "
                 "with a wide margin, not a measurement of this site."
             )
+        if self.is_ignored(message):
+            return (
+                f"This history does not show that any driver obeys {message.label}, so automation will not use it. "
+                "An operator's overrides can add evidence."
+            )
         if self.rate.high - self.rate.low > 1.6 * PRIOR_SPREADS[message.sending.column]:  # half the prior's width
             return (
                 f"{message.label}'s response still leans on the prior. The sign was seldom lit, or always at the "
                 "same times, which leaves little to compare."
             )
         if self.rate.low == 0:
-            return f"This history does not show that any driver obeys {message.label}."
+            return f"This history does not rule out that nobody obeys {message.label}."
         return None
 
     @classmethod
@@ -139,7 +154,8 @@ def prior_message(history: History, sending: Roadway) -> MessageResponse:
     r, rng, draws = sending.column, np.random.default_rng(0), 20 * KEPT_DRAWS
     mix = np.full(HOURS, 1 / HOURS)
     overall = rng.normal(PUBLISHED_RATES[r], PRIOR_SPREADS[r], (draws, 1))
-    strays = rng.normal(0, HOURLY_VARIATION, (draws, 1)) * rng.normal(size=(draws, HOURS)) @ hourly_patterns(mix).T
+    variation = rng.gamma(VARIATION_SHAPE, HOURLY_VARIATION / VARIATION_SHAPE, (draws, 1))
+    strays = variation * rng.normal(size=(draws, HOURS)) @ hourly_patterns(mix).T
     busy = float(np.nanquantile(np.append(history.flow[:, r], 0), 0.95))
     return MessageResponse.of(overall * (1 + strays), mix, busy, hours_of(history.lit[:, r]))
 

@@ -18,7 +18,7 @@ from estimators.response.baseline import unqueued
 from estimators.response.evidence import Evidence
 from estimators.response.fit import fit_response
 from estimators.response.pooling import draw_hourly_rates
-from estimators.response.posterior import Convergence, Response, prior_response
+from estimators.response.posterior import Convergence, MessageResponse, Response, prior_response
 from estimators.vocabulary import DAY, Message, Roadway
 from simulators.scenario import Scenario
 from tests.support.sign_histories import (
@@ -139,7 +139,7 @@ def test_the_pooled_posterior_matches_quadrature_of_the_full_model():
     covariance, surprise = strays[:, hours] + np.diag(errors**2), (seen - overall[:, None])[..., None]
     solved = np.linalg.solve(covariance, surprise)
     weight = np.exp(-(surprise * solved).sum(axis=(1, 2)) / 2) / np.sqrt(np.linalg.det(covariance))
-    weight *= stats.norm.pdf(overall, 0.073, 0.05) * stats.halfnorm.pdf(variation, scale=0.3)
+    weight *= stats.norm.pdf(overall, 0.073, 0.05) * stats.gamma.pdf(variation, 4, scale=0.3 / 4)
     means = np.average(overall[:, None] + (strays @ solved)[..., 0], axis=0, weights=weight)
     assert draws.mean(axis=0) == pytest.approx(means, abs=0.0015)
     assert (draws @ mix).std() == pytest.approx(np.sqrt(np.cov(overall, aweights=weight)), rel=0.05)
@@ -197,3 +197,12 @@ def test_chains_that_are_too_short_are_refused(late, monkeypatch):
     monkeypatch.setattr(sampling, "DRAWS", 20)
     with pytest.raises(FitError, match="Use Arrivals did not converge"):
         fitted(late[0])
+
+
+@pytest.mark.parametrize(
+    ("mean", "spread", "ignored"), [(0, 0.01, True), (0.015, 0.009, True), (0.03, 0.03, False), (0.02, 0.003, False)]
+)
+def test_only_evidence_of_no_response_stops_a_message(mean, spread, ignored):
+    hourly = np.random.default_rng(0).normal(mean, spread, (2000, 1)) * np.ones(24)
+    found = MessageResponse.of(hourly, np.full(24, 1 / 24), demand=300, hours_shown=20, hours_lit=20)
+    assert found.is_ignored(Message.USE_ARRIVALS) is ignored
