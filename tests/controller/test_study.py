@@ -80,4 +80,4 @@ def test_mistakes_are_named(home, short):
     home.site().journal_path.unlink()
     store(home, short)
     assert "Readings run from 2026-03-23 00:00" in home.refusal("study", "--from", "2027-01-01")
-    assert "in a folder that exists" in home.refusal("study", "--html", "nowhere/study.html")
+    assert "there is no folder nowhere" in home.refusal("study", "--html", "nowhere/study.html")

@@ -43,8 +43,6 @@ def study(
     here = open_site(config, site)
     first, last = period(start, end, here.zone)
     path = html or Path(f"study-{here.name}.html")
-    if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"{path} cannot be written. Give --html a file's name, in a folder that exists.")
     with working("Reading the journal") as announce:
         with here.open_journal() as journal:
             stored = load_all(journal)
