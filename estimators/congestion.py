@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field, PositiveFloat
 
-from estimators.arrays import Floats
+from estimators.arrays import Floats, runs
 from estimators.documents import Frozen
 from estimators.errors import FitError
 from estimators.history import History
@@ -133,8 +133,8 @@ def _free_branch(load: Floats, speed: Floats) -> Floats:
 def _boundary(relative: Floats, load: Floats, readings: int) -> float | None:
     """Midway across the gap between the branches, as a share of free-branch speed; None with no jams."""
     clearly_slow = int((relative < 0.8).sum())
-    # A handful of slow intervals in a month are accidents and snow, not a branch.
-    if clearly_slow < min(30, max(6, 0.01 * readings)):
+    # A handful of slow intervals in a month are accidents and snow, not a branch, unless they are deep and recur.
+    if clearly_slow < min(30, max(6, 0.01 * readings)) and len(runs(relative < 0.5)) < 6:
         return None
     near = relative[(load >= 0.5) & (np.abs(relative - 1) < 0.2)]
     spread = 1.4826 * np.median(np.abs(near - 1)) if len(near) else 0.05

@@ -33,9 +33,15 @@ def test_outliers_hardly_move_it():
 
 
 def test_a_road_without_jams_gets_a_stated_share_of_its_free_speed():
-    curve = fit_curve(*two_branches(0.002)[:2])
+    curve = fit_curve(*two_branches(0.001)[:2])
     assert curve.basis is Basis.NEVER_JAMMED
     assert curve.critical_speed == pytest.approx(0.7 * 30, rel=0.1)
+
+
+def test_jams_that_are_brief_but_deep_and_recur_are_learned_from():
+    flow, speed, _ = two_branches(0)
+    flow[::450], speed[::450] = 330, 3
+    assert fit_curve(flow, speed).basis is Basis.LEARNED
 
 
 @pytest.mark.parametrize(("roadway", "free_flow_speed"), [("departures", 61), ("arrivals", 69)])
