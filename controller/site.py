@@ -56,7 +56,10 @@ class Site:
 
         if not self.model_path.exists():
             return None
-        model = SiteModel.load(self.model_path)
+        try:
+            model = SiteModel.load(self.model_path)
+        except InputError as error:
+            raise InputError(f"{error} `curbwise fit` would replace it.") from None
         if model.speed_unit is not self.settings.speed_unit:
             raise InputError(
                 f"{self.model_path} is in {model.speed_unit}, the site in {self.settings.speed_unit}. "

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from estimators.arrays import Bools, Floats, runs
+from estimators.arrays import Bools, Floats, Ints, runs
 from estimators.congestion import Curves, critical_ratios
 from estimators.documents import Frozen
 from estimators.estimate import Estimate
 from estimators.history import History
+from estimators.local_time import wall_seconds
 from estimators.response.posterior import Response
 from estimators.site_model import Dynamics
 from estimators.vocabulary import DAY, HOUR, INTERVAL, MINUTE, WEEK, Instant
@@ -53,6 +54,8 @@ class Reproduction(Frozen):
 class WhatIf(Frozen):
     days: float
     """With readings, of those that were simulated."""
+    hours_a_day: float
+    """Under 24 where some times of day are seldom or never recorded. Those are no part of any figure."""
     signs: dict[str, SignScore]
     vehicle_hours_saved_over_logged: Estimate
     """What curbwise saves a day beyond the logged sign, on the same days and draws."""
@@ -79,11 +82,14 @@ class Trials:
     """By sign: minutes for each jam, NaN where it stayed dark."""
     congested: Bools
     """Recorded, then modelled, for each reading."""
+    recorded_at: Ints
+    """The local time of day of each interval with readings, in intervals."""
 
 
 def stretches(history: History) -> list[tuple[History, int]]:
     """The pieces to simulate, each with a seed. They are independent, so they can run side by side."""
-    starts = np.arange(history.start, history.end, WEEK)
+    # A lone last interval, such as an export's closing midnight, is too short to reconstruct.
+    starts = np.arange(history.start, history.end - INTERVAL, WEEK)
     weeks = [week for start in starts.tolist() if (week := history.between(start, start + WEEK)).days_recorded]
     if len(weeks) > MOST_WEEKS:
         weeks = [weeks[round(place)] for place in np.linspace(0, len(weeks) - 1, MOST_WEEKS)]
@@ -120,9 +126,13 @@ def try_signs(setting: Setting, history: History, seed: int) -> Trials:
     daily = [list(map(by_day, tried)), *(list(map(by_day, under(draw))) for draw in draws[:RESPONSE_DRAWS])]
     jams = tried[1].congested & recorded[:, None]
     modelled = world.with_fresh_luck(seed).under_plan(history.lit, rates).congested
-    congested = np.array([critical_ratios(history, setting.curves) < 1, modelled])[:, recorded]
+    judged = recorded[:, None] & (np.isfinite(history.speed) | (history.flow == 0))
     return Trials(
-        history.start, np.array(daily), [_warnings(jams, run.history.lit) for run in tried], congested.reshape(2, -1)
+        history.start,
+        np.array(daily),
+        [_warnings(jams, run.history.lit) for run in tried],
+        np.array([critical_ratios(history, setting.curves) < 1, modelled])[:, judged],
+        wall_seconds(history.times[recorded], history.zone) % DAY // INTERVAL,
     )
 
 
@@ -138,7 +148,10 @@ def summarise(trials: list[Trials]) -> WhatIf:
         "rsmd,rbd->rbsm", daily[1:], rng.multinomial(count, [1 / count] * count, (len(daily) - 1, 10))
     )
     totals = np.concatenate([daily[:1].sum(axis=-1), resampled.reshape(-1, *daily.shape[1:3])])
-    lost, congested, lit, _ = (totals / totals[..., 3:] * DAY / HOUR).transpose(2, 1, 0)
+    # Scaling a daytime export, or one morning's peak, up to 24 hours would invent jams at night.
+    seen = np.bincount(np.concatenate([trial.recorded_at for trial in trials]))
+    hours_a_day = (seen > seen.max() / 4).sum() * INTERVAL / HOUR
+    lost, congested, lit, _ = (totals / totals[..., 3:] * hours_a_day).transpose(2, 1, 0)
 
     def estimate(figures: Floats) -> Estimate:
         spread = Estimate.of(figures[1:])
@@ -166,7 +179,8 @@ def summarise(trials: list[Trials]) -> WhatIf:
         modelled_hours=modelled.sum() * hours,
     )
     return WhatIf(
-        days=totals[0, 0, 3] * HOUR / DAY,
+        days=totals[0, 0, 3] / hours_a_day,
+        hours_a_day=hours_a_day,
         signs=signs,
         vehicle_hours_saved_over_logged=estimate(lost[SIGNS.index("logged")] - lost[SIGNS.index("curbwise")]),
         reproduction=reproduction,

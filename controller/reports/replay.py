@@ -14,7 +14,7 @@ from estimators.arrays import Floats, runs
 from estimators.congestion import critical_ratios
 from estimators.estimate import Estimate
 from estimators.local_time import date_and_time, iso
-from estimators.vocabulary import DIVERSIONS, HOUR, INTERVAL, MINUTE, ROADWAYS, WEEK, Instant
+from estimators.vocabulary import DAY, DIVERSIONS, HOUR, INTERVAL, MINUTE, ROADWAYS, WEEK, Instant
 from simulators.what_if import WhatIf
 
 SIGN_NAMES = {"logged": "As logged", "dark": "Dark", "threshold": "Speed threshold", "curbwise": "curbwise"}
@@ -22,7 +22,7 @@ WHAT_IF_HEADER = ("Sign", "Vehicle-hours lost", "Saved", "Hours jammed", "Hours 
 FEW_DAYS = 5
 MOST_MESSAGES = 20
 HIGHEST_RATIO = 2
-NO_BREAK = "\u00a0"
+NO_BREAK = str.maketrans(" -", "\u00a0\u2011")
 
 
 def summary_document(replay: Replay) -> dict[str, Any]:
@@ -31,12 +31,16 @@ def summary_document(replay: Replay) -> dict[str, Any]:
         "from": iso(history.start, history.zone),
         "to": iso(history.end, history.zone),
         "intervals": len(replay.decisions),
-        "failsafes": sum(decision.source is Source.FAILSAFE for decision in replay.decisions),
+        "failsafes": _failsafes(replay),
         "hours_lit": {m: sum(d.message is m for d in replay.decisions) * INTERVAL / HOUR for m in DIVERSIONS},
         "fitted_on_period": replay.fitted_on_period,
         "cautions": cautions(replay),
         "what_if": replay.what_if and replay.what_if.model_dump(),
     }
+
+
+def _failsafes(replay: Replay) -> int:
+    return sum(decision.source is Source.FAILSAFE for decision in replay.decisions)
 
 
 def overview(replay: Replay) -> str:
@@ -84,8 +88,8 @@ def what_if_rows(what_if: WhatIf, brief: bool = False) -> list[tuple[str, ...]]:
 
 def reproduction(what_if: WhatIf) -> str:
     fit = what_if.reproduction
-    text = f"The record has {fit.recorded_hours:,.0f} congested hours; "
-    text += f"the model, under the logged sign, has {fit.modelled_hours:,.0f}."
+    text = f"The record has {fit.recorded_hours:,.1f} congested hours; "
+    text += f"the model, under the logged sign, has {fit.modelled_hours:,.1f}."
     if fit.recall is not None and fit.precision is not None:
         text += f" It finds {fit.recall:.0%} of the real ones (recall), "
         text += f"and {fit.precision:.0%} of its own are real (precision)."
@@ -102,8 +106,12 @@ def cautions(replay: Replay) -> list[str]:
     if not (replay.model and replay.model.dynamics):
         return [*notes, "There is no what-if, since the site has too little history for a queue model."]
     if not replay.what_if:
-        return [*notes, "There is no what-if, since this period has no sound readings of both roadways."]
+        return [*notes, "There is no what-if, since this period has too few sound readings of both roadways."]
     notes += filter(None, (r.caveat(m) for r, m in zip(replay.model.response.messages, DIVERSIONS, strict=True)))
+    if replay.what_if.hours_a_day < DAY / HOUR:
+        notes.append(f"A day here is only the {replay.what_if.hours_a_day:g} hours of it that have readings.")
+    if (blind := _failsafes(replay) / len(replay.decisions)) > 0.1:
+        notes.append(f"The what-if assumes working detectors, but {blind:.0%} of the decisions were fail-safes.")
     if replay.what_if.days < FEW_DAYS:
         notes.append("With so few days, the intervals understate how much days differ. Replay a week or more.")
     fit = replay.what_if.reproduction
@@ -155,8 +163,8 @@ def _messages(replay: Replay) -> list[tuple[str, ...]]:
     lit = (list(run) for message, run in groupby(replay.decisions, lambda d: d.message) if message.lit)
     return [
         (
-            date_and_time(first.time, replay.history.zone).replace(" ", NO_BREAK),
-            first.message.label.replace(" ", NO_BREAK),
+            date_and_time(first.time, replay.history.zone).translate(NO_BREAK),
+            first.message.label.translate(NO_BREAK),
             first.reason,
             str((1 + len(rest)) * INTERVAL // MINUTE),
         )

@@ -48,3 +48,10 @@ def test_a_narrow_terminal_breaks_headings_and_not_figures(capsys, monkeypatch):
     monkeypatch.setattr(out, "_width", 45)
     print_table("T", ("", "Vehicle-hours lost", "Hours of evidence"), [("Use Arrivals", "1,168 (1,122 to 9)", "55")])
     assert "Use Arrivals   1,168 (1,122 to 9)" in capsys.readouterr().out
+
+
+def test_a_damaged_model_names_its_remedy_which_works(home):
+    import_departures(home)
+    home.site().model_path.write_text('{"form')
+    assert "`curbwise fit` would replace it" in home.refusal("replay")
+    assert home.json("fit")["roadways"]["departures"]["free_flow_speed"] == pytest.approx(22)
