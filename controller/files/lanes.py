@@ -39,13 +39,18 @@ def count_lanes(sieve: Sieve, column: str | None, lane: Ints, roadway: Ints) -> 
     return np.array(counts)
 
 
-def note_dead_detectors(sieve: Sieve, series: Ints, starts: Ints, flow: Floats, step: int, by_lane: bool) -> None:
-    """Remarks on a day or more of zeros. Only a person can tell a dead lane from a closed one."""
-    dead = np.zeros(len(series), bool)
+def note_dead_detectors(sieve: Sieve, series: Ints, starts: Ints, flow: Floats, total: Floats, step: int) -> None:
+    """Remarks on a day or more of zeros. Only a person can tell a dead lane from a closed one.
+
+    `total` is the flow of all lanes in each row's 15 minutes.
+    """
+    roadway_dead, lane_dead = np.zeros((2, len(series)), bool)
     for member in np.unique(series[sieve.kept]):
         rows = np.flatnonzero(sieve.kept & (series == member))
         rows = rows[np.argsort(starts[rows])]
         for first, last in runs(flow[rows] == 0):
-            dead[rows[first:last]] = (last - first) * step >= DAY
-    outcome = "unless it was closed, the flows then are too low" if by_lane else "`curbwise fit` leaves that time out"
-    sieve.note(dead, f"A {'lane' if by_lane else 'roadway'} counts no vehicles for a day or more; {outcome}")
+            if (last - first) * step >= DAY:
+                silent = rows[first:last]
+                (roadway_dead if (total[silent] == 0).mean() > 0.9 else lane_dead)[silent] = True
+    sieve.note(roadway_dead, "A roadway counts no vehicles for a day or more; `curbwise fit` leaves that time out")
+    sieve.note(lane_dead, "A lane counts no vehicles for a day or more; unless it was closed, those flows are too low")

@@ -68,8 +68,9 @@ def read_readings(path: Path, columns: ReadingColumns, zone: ZoneInfo, unit: Spe
     _, group, parts = np.unique(np.where(sieve.kept, interval, -1), return_inverse=True, return_counts=True)
     short = parts[group] < lanes[roadway] * (INTERVAL // step)
     sieve.set_aside(short, "a lane or part of its 15 minutes is missing, so the count would be too low")
-    sieve.set_aside(np.bincount(group, np.where(sieve.kept, flow, 0))[group] > MAX_FLOW, _TOO_MANY)
-    note_dead_detectors(sieve, series, starts, flow, step, by_lane=lanes.max() > 1)
+    total = np.bincount(group, np.where(sieve.kept, flow, 0))[group].astype(float)
+    sieve.set_aside(total > MAX_FLOW, _TOO_MANY)
+    note_dead_detectors(sieve, series, starts, flow, total, step)
     kept = sieve.kept
     return sieve.result(_combined(interval[kept], flow[kept], timed_flow[kept], speed[kept]))
 

@@ -174,6 +174,8 @@ def test_a_dead_lane_is_remarked_on_but_a_quiet_night_is_not(home):
     (note,) = import_text(home, lanes(lambda i: {1: 30, 2: 12 * (i < 100)}, 200), *BY_LANE)["notes"]
     assert note.startswith("A lane counts no vehicles for a day or more")
     assert "lines 203, 205" in note
+    (note,) = import_text(home, lanes(lambda i: dict.fromkeys((1, 2), 20 * (i < 100)), 200), *BY_LANE)["notes"]
+    assert note.startswith("A roadway counts no vehicles")
 
 
 def test_lanes_that_add_up_to_an_impossible_count_are_set_aside(home):
