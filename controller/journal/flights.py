@@ -56,6 +56,11 @@ def store(journal: Journal, updates: Sequence[Flight], now: Instant, from_file: 
     return Stored(new, len(updates) - new - replaced, replaced)
 
 
+def is_known(journal: Journal, flight: Flight) -> bool:
+    query = "SELECT 1 FROM flights WHERE scheduled = ? AND direction = ? AND flight = ?"
+    return journal.sql.execute(query, flight[:3]).fetchone() is not None
+
+
 def _add_version(journal: Journal, flight: Flight, known_from: Instant, *values: int | None) -> None:
     journal.sql.execute(
         "REPLACE INTO flights VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*flight[:3], known_from, LATEST, *values)

@@ -54,13 +54,6 @@ def dismiss_witnesses(journal: Journal, keep: Collection[str], now: Instant) -> 
             journal.sql.execute("REPLACE INTO confirmations VALUES (?, ?, ?, NULL)", (origin, max(time, now), LATEST))
 
 
-def last_confirmation(journal: Journal) -> tuple[Instant, Message] | None:
-    """The latest that lasts until another replaces it."""
-    query = "SELECT time, message FROM confirmations WHERE until = ? AND message NOT NULL ORDER BY time DESC LIMIT 1"
-    row = journal.sql.execute(query, (LATEST,)).fetchone()
-    return (row[0], Message(row[1])) if row else None
-
-
 def shown(journal: Journal, start: Instant, end: Instant) -> list[SignPeriod]:
     """The lit periods between two times, in order, cut off at both ends."""
     witnessed = _published(journal, start, end)

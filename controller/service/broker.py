@@ -100,6 +100,8 @@ class Broker:
         if self._refused:
             self._lost(f"refused the connection: {reason}. Check the user name and password")
             return
+        # What the last connection left unacknowledged would be sent again now, however old.
+        client.drop_out_messages()
         client.subscribe([(f"curbwise/{site}/{topic}", 1) for site in self._inboxes for topic in INBOUND])
 
     def _subscribed(self, client: mqtt.Client, _data: Any, _id: int, reasons: list[ReasonCode], _: Any) -> None:
@@ -118,7 +120,7 @@ class Broker:
         if site in self._inboxes:
             # Enough of an oversized one to refuse it.
             payload = bytes(message.payload[: (MAX_FLIGHTS_BYTES if topic == "flights" else MAX_BYTES) + 1])
-            self._inboxes[site](Delivery(topic, payload, acknowledge))
+            self._inboxes[site](Delivery(topic, payload, bool(message.retain), acknowledge))
         else:  # the session still holds the subscriptions of a site that was removed
             self._client.unsubscribe([f"curbwise/{site}/{topic}" for topic in INBOUND])
             acknowledge()

@@ -29,7 +29,8 @@ class Holding:
                 raise InputError(f"{path} has format {found}, from a newer curbwise. Upgrade this one.")
             if not found:
                 self._sql.executescript(
-                    f"""BEGIN; CREATE TABLE held (id INTEGER PRIMARY KEY, site TEXT, topic TEXT, payload BLOB);
+                    f"""BEGIN; CREATE TABLE held (
+                            id INTEGER PRIMARY KEY, site TEXT, topic TEXT, payload BLOB, retained INTEGER);
                         CREATE INDEX held_by_site ON held (site); PRAGMA user_version = {FORMAT}; COMMIT"""
                 )
             self.counts: dict[str, int] = dict(self._sql.execute("SELECT site, count(*) FROM held GROUP BY site"))
@@ -37,16 +38,17 @@ class Holding:
             raise InputError(f"{path} cannot be opened: {error}.") from None
 
     def hold(self, site: str, deliveries: Sequence[Delivery]) -> None:
-        rows = [(site, delivery.topic, delivery.payload) for delivery in deliveries]
+        rows = [(site, delivery.topic, delivery.payload, delivery.retained) for delivery in deliveries]
         with self._lock:
             with self._sql:
-                self._sql.executemany("INSERT INTO held (site, topic, payload) VALUES (?, ?, ?)", rows)
+                self._sql.executemany("INSERT INTO held (site, topic, payload, retained) VALUES (?, ?, ?, ?)", rows)
             self.counts[site] = self.counts.get(site, 0) + len(rows)
 
     def oldest(self, site: str, limit: int) -> list[Delivery]:
         with self._lock:
-            query = "SELECT topic, payload FROM held WHERE site = ? ORDER BY id LIMIT ?"
-            return [Delivery(topic, payload) for topic, payload in self._sql.execute(query, (site, limit))]
+            query = "SELECT topic, payload, retained FROM held WHERE site = ? ORDER BY id LIMIT ?"
+            rows = self._sql.execute(query, (site, limit))
+            return [Delivery(topic, payload, bool(retained)) for topic, payload, retained in rows]
 
     def release(self, site: str, count: int) -> None:
         """Forgets the oldest, now that the journal has them."""

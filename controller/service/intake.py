@@ -19,6 +19,8 @@ class Delivery(NamedTuple):
     topic: str
     """The part after `curbwise/SITE/`."""
     payload: bytes
+    retained: bool = False
+    """The broker's kept copy, which comes again at each connection and may be older than what is stored."""
     acknowledge: Callable[[], None] = lambda: None
 
 
@@ -36,10 +38,10 @@ class Intake:
         reading = None
         try:
             if kind == "readings":
-                reading = self._store_reading(payloads.parse_reading(roadway, delivery.payload), delivery.topic, now)
+                reading = self._store_reading(payloads.parse_reading(roadway, delivery.payload), delivery, now)
             elif kind == "flights":
                 updates, bad = payloads.parse_flights(delivery.payload)
-                flights.store(self._journal, updates, now)
+                self._store_flights(updates, delivery.retained, now)
             else:
                 time, message = payloads.parse_shown(delivery.payload)
                 self._clock.check(time - INTERVAL)
@@ -51,9 +53,18 @@ class Intake:
             set_aside.store(self._journal, (set_aside.SetAside(now, delivery.topic, *row) for row in bad))
         return reading, len(bad)
 
-    def _store_reading(self, reading: readings.Reading, topic: str, now: Instant) -> readings.Reading:
+    def _store_reading(self, reading: readings.Reading, delivery: Delivery, now: Instant) -> readings.Reading | None:
+        if delivery.retained and readings.at(self._journal, reading.time, reading.roadway):
+            return None
         if self._clock.is_real:
             self.detector_clocks.check(reading, now)
-        if readings.store(self._journal, [reading], topic, now).replaced:
+        if readings.store(self._journal, [reading], delivery.topic, now).replaced:
             log.warning("A second, different %s reading replaced the first", reading.roadway, extra=self._where)
         return reading
+
+    def _store_flights(self, updates: list[flights.Flight], retained: bool, now: Instant) -> None:
+        # The first list that the topic gives is news even if retained: nothing later can have been heard.
+        if retained and self._journal.recall("flights_heard"):
+            updates = [update for update in updates if not flights.is_known(self._journal, update)]
+        self._journal.remember("flights_heard", "yes")
+        flights.store(self._journal, updates, now)

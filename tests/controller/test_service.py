@@ -1,6 +1,7 @@
 """The service as a process, against real Mosquitto and InfluxDB."""
 
 import csv
+import signal
 import subprocess
 import sys
 import time
@@ -8,7 +9,9 @@ import urllib.request
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from controller.operating import Desk
 from controller.service import refits
+from estimators.vocabulary import Message
 from tests.support.field import FREE, JAMMED, Field, instant, stamp
 from tests.support.home import Home, site_table
 from tests.support.servers import InfluxDB, Mosquitto, eventually, program
@@ -94,6 +97,40 @@ def test_a_kill_and_outages_of_the_broker_and_influxdb_lose_nothing(home, mosqui
         eventually(lambda: influxdb.count(field="speed") == 802, "InfluxDB to catch up")
     assert len(home.export("readings")) == 802
     assert [instant(row["time"]) for row in home.export("decisions")] == [T + i * 900 for i in range(1, 402)]
+
+
+def test_a_decision_that_a_dying_broker_never_took_is_not_sent_after_it_was_replaced(home, mosquitto):
+    with home.configure(mosquitto, speeds=True).embedded_service() as service:
+        eventually(lambda: service.broker.online, "the connection")
+        desk = Desk(service.runners["main"], "olga")
+        mosquitto.process.send_signal(signal.SIGSTOP)
+        desk.override(Message.USE_ARRIVALS, 600, "Never taken")
+        mosquitto.process.kill()
+        eventually(lambda: not service.broker.online, "the loss")
+        desk.override(Message.NONE, 600, "Replaced")
+        mosquitto.restart()
+        with Field(mosquitto) as field:  # it connects during the service's pause of a second
+            field.wait_sign(reason="Replaced")
+            assert {sign["message"] for sign in field.signs()} == {"none"}
+
+
+def test_retained_messages_do_not_undo_later_ones_at_the_next_connection(home, mosquitto, field):
+    flight = {"flight": "AB1", "direction": "arrival", "scheduled": stamp(T)}
+    home.configure(mosquitto, speeds=True)
+    home.run("import", "flights", home.write("f.csv", f"flight,direction,scheduled,seats\nAB1,arrival,{stamp(T)},90"))
+    field.publish("flights", [flight | {"seats": 100}], retain=True)
+    field.send(T, "arrivals", 1, 24, retain=True)
+    field.flush()
+    with home.embedded_service():
+        eventually(lambda: home.export("flights")[0]["seats"] == "100", "the retained list")
+        field.publish("flights", [flight | {"seats": 180}])
+        field.interval(T)
+    field.wait_status("offline")
+    with home.embedded_service():
+        field.wait_status("online")
+        field.interval(T + 900)
+    assert home.export("flights")[0]["seats"] == "180"
+    assert {float(row["flow"]) for row in home.export("readings")} == {FREE[0]}
 
 
 def test_a_point_that_influxdb_refuses_does_not_block_the_rest(home, mosquitto, influxdb, field):
