@@ -8,6 +8,7 @@ from typing import Literal
 from controller.core.orders import Approval, Mode, Orders, Override
 from controller.core.precedence import fresh_advice
 from controller.journal.actions import Action
+from controller.service.modes import not_yet_begun, override_name, switch_mode
 from controller.service.runner import SiteRunner
 from estimators.errors import CurbwiseError, InputError
 from estimators.local_time import clock_time, date_and_time
@@ -31,7 +32,7 @@ def revision(orders: Orders) -> str:
 
 
 def scheduled(orders: Orders, now: Instant) -> list[Override]:
-    return sorted((o for o in orders.overrides if o.start > now), key=lambda o: o.start)
+    return sorted(not_yet_begun(orders, now), key=lambda o: o.start)
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,8 @@ class Desk:
             new = Override(message, now, now + seconds, self.operator, reason)
             detail = f"{message.label} until {self._clock(new.until)}"
             if old := orders.override_at(now):
-                detail += f", in place of {self._name(old)}"
-            overrides = (*_not_yet_begun(orders, now), new)
+                detail += f", in place of {override_name(old)}"
+            overrides = (*not_yet_begun(orders, now), new)
             return replace(orders, overrides=overrides), self._action("override", detail, reason)
 
         self._change(change)
@@ -66,8 +67,8 @@ class Desk:
         def change(orders: Orders, now: Instant) -> tuple[Orders, Action]:
             self._check_seen(orders, now, seen)
             old = orders.override_at(now)
-            detail = f"Ended {self._name(old)}" if old else "Asked for automation, with no override running"
-            return replace(orders, overrides=_not_yet_begun(orders, now)), self._action("override", detail, reason)
+            detail = f"Ended {override_name(old)}" if old else "Asked for automation, with no override running"
+            return replace(orders, overrides=not_yet_begun(orders, now)), self._action("override", detail, reason)
 
         self._change(change)
 
@@ -84,7 +85,9 @@ class Desk:
                 raise Conflict(f"{MAX_SCHEDULED} overrides are scheduled already, which is the limit.")
             for other in waiting:
                 if other.start < new.until and new.start < other.until:
-                    raise Conflict(f"That overlaps {self._name(other)}, {self._period(other)}. Cancel that one first.")
+                    raise Conflict(
+                        f"That overlaps {override_name(other)}, {self._period(other)}. Cancel that one first."
+                    )
             detail = f"Scheduled {message.label}, {self._period(new)}"
             return replace(orders, overrides=(*orders.overrides, new)), self._action("override", detail, reason)
 
@@ -96,7 +99,7 @@ class Desk:
             if old is None:
                 raise Conflict("No override is waiting to start at that time. It may have begun, or been cancelled.")
             rest = tuple(o for o in orders.overrides if o is not old)
-            detail = f"Cancelled {self._name(old)}, {self._period(old)}"
+            detail = f"Cancelled {override_name(old)}, {self._period(old)}"
             return replace(orders, overrides=rest), self._action("override", detail, reason)
 
         self._change(change)
@@ -130,13 +133,8 @@ class Desk:
 
     def set_mode(self, mode: Mode, reason: str = "") -> None:
         def change(orders: Orders, now: Instant) -> tuple[Orders, Action]:
-            if mode is orders.mode:
-                return orders, self._action("mode", f"Kept {mode} mode", reason)
-            detail, overrides = f"Changed from {orders.mode} to {mode}", orders.overrides
-            # Otherwise it would light the sign again, unasked, on the way out of shadow mode.
-            if Mode.SHADOW in (mode, orders.mode) and (old := orders.override_at(now)):
-                detail, overrides = f"{detail}, which ended {self._name(old)}", _not_yet_begun(orders, now)
-            return replace(orders, mode=mode, overrides=overrides, approval=None), self._action("mode", detail, reason)
+            orders, detail = switch_mode(orders, mode, now)
+            return orders, self._action("mode", detail, reason)
 
         self._change(change)
 
@@ -172,18 +170,11 @@ class Desk:
     def _action(self, kind: str, detail: str, reason: str) -> Action:
         return Action(self.operator, kind, detail, reason)
 
-    def _name(self, override: Override) -> str:
-        return f"{override.operator}'s {override.message.label}"
-
     def _clock(self, time: Instant) -> str:
         return clock_time(time, self.runner.site.zone)
 
     def _period(self, override: Override) -> str:
         return f"{date_and_time(override.start, self.runner.site.zone)} to {self._clock(override.until)}"
-
-
-def _not_yet_begun(orders: Orders, now: Instant) -> tuple[Override, ...]:
-    return tuple(o for o in orders.overrides if o.start > now)
 
 
 def _refuse_in_shadow(orders: Orders) -> None:

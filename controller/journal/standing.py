@@ -1,11 +1,10 @@
 """What a site must remember across a restart: the core's state, and people's orders."""
 
-from dataclasses import replace
 from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from controller.core.orders import Mode, Orders
+from controller.core.orders import Orders
 from controller.core.state import State
 from controller.journal.database import Journal
 from estimators.errors import InputError
@@ -22,14 +21,8 @@ def save_state(journal: Journal, state: State) -> None:
     journal.remember("state", _STATE.dump_json(state).decode())
 
 
-def load_orders(journal: Journal, configured_mode: Mode) -> Orders:
-    """The mode is whichever was set last: in the console, or by changing the configuration."""
-    orders = _recall(journal, "orders", _ORDERS) or Orders(configured_mode)
-    if journal.recall("configured_mode") != configured_mode:
-        orders = replace(orders, mode=configured_mode)
-        journal.remember("configured_mode", configured_mode)
-        save_orders(journal, orders)
-    return orders
+def load_orders(journal: Journal) -> Orders | None:
+    return _recall(journal, "orders", _ORDERS)
 
 
 def save_orders(journal: Journal, orders: Orders) -> None:

@@ -15,6 +15,7 @@ from controller.journal import actions, decisions, history, signs, standing
 from controller.journal.database import Journal
 from controller.service.clocks import Clock
 from controller.service.intake import Delivery, Intake
+from controller.service.modes import resume_orders
 from controller.site import Site
 from estimators.history import History
 from estimators.site_model import SiteModel
@@ -73,7 +74,7 @@ class SiteRunner:
             self.now: Instant = clock.now(self._journal)
             self.state: State = standing.load_state(self._journal)
             with self._journal.transaction():
-                self.orders: Orders = standing.load_orders(self._journal, site.settings.mode)
+                self.orders: Orders = resume_orders(self._journal, site.settings.mode, self.now)
                 witnesses = [sign_origin(name) for name, sign in site.settings.signs.items() if sign.host]
                 signs.dismiss_witnesses(self._journal, witnesses, self.now)
         except BaseException:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from controller.fitting import fit_site
-from controller.journal import history, readings
+from controller.journal import actions, history, readings
 from controller.operating import Desk
 from controller.service.alarms import Alarms
 from controller.service.clocks import WallClock
@@ -149,6 +149,20 @@ def test_a_decision_from_before_a_change_to_shadow_mode_is_not_sent_again(bench,
     restarted.tick(T + 2)
     assert [decision.message for decision in restarted.published] == [Message.NONE]
     restarted.runner.close()
+
+
+def test_a_change_of_mode_in_the_configuration_is_audited_and_leaving_shadow_lights_no_old_override(bench, home):
+    Desk(bench.runner, "olga").override(Message.USE_ARRIVALS, 5 * HOUR, "Lane closed")
+    for mode in ("shadow", "shadow", "auto"):
+        restarted = Bench(home.configure(speeds=True, mode=mode))
+        restarted.runner.tick()
+        assert restarted.runner.standing.message is Message.NONE
+        restarted.runner.close()
+    with home.site().open_journal() as journal:
+        assert [(action.operator, action.detail) for _, action in actions.latest(journal, 2)] == [
+            ("configuration", "Changed from shadow to auto"),
+            ("configuration", "Changed from auto to shadow, which ended olga's Use Arrivals"),
+        ]
 
 
 def test_the_sign_log_ends_with_the_signs_timer_and_forgets_a_sign_that_was_removed(home):

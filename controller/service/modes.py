@@ -1,0 +1,39 @@
+"""A change of mode, which is the same whether an operator or the configuration asks for it."""
+
+from dataclasses import replace
+
+from controller.core.orders import Mode, Orders, Override
+from controller.journal import actions, standing
+from controller.journal.database import Journal
+from estimators.vocabulary import Instant
+
+
+def switch_mode(orders: Orders, mode: Mode, now: Instant) -> tuple[Orders, str]:
+    """The new orders, and what the audit log says of the change."""
+    if mode is orders.mode:
+        return orders, f"Kept {mode} mode"
+    detail, overrides = f"Changed from {orders.mode} to {mode}", orders.overrides
+    # Otherwise it would light the sign again, unasked, on the way out of shadow mode.
+    if Mode.SHADOW in (mode, orders.mode) and (old := orders.override_at(now)):
+        detail, overrides = f"{detail}, which ended {override_name(old)}", not_yet_begun(orders, now)
+    return replace(orders, mode=mode, overrides=overrides, approval=None), detail
+
+
+def resume_orders(journal: Journal, configured: Mode, now: Instant) -> Orders:
+    """The mode is whichever was set last: in the console, or by changing the configuration."""
+    orders = standing.load_orders(journal) or Orders(configured)
+    if journal.recall("configured_mode") != configured:
+        if orders.mode is not configured:
+            orders, detail = switch_mode(orders, configured, now)
+            actions.store(journal, actions.Action("configuration", "mode", detail), now)
+        journal.remember("configured_mode", configured)
+        standing.save_orders(journal, orders)
+    return orders
+
+
+def not_yet_begun(orders: Orders, now: Instant) -> tuple[Override, ...]:
+    return tuple(o for o in orders.overrides if o.start > now)
+
+
+def override_name(override: Override) -> str:
+    return f"{override.operator}'s {override.message.label}"
