@@ -13,6 +13,8 @@ from controller.journal.readings import Reading
 from estimators.errors import CurbwiseError
 from estimators.vocabulary import DAY, INTERVAL, Instant, Roadway
 
+_REFUSALS = {401: "check the user name and password", 403: "the database must exist, and the user needs rights to it"}
+
 
 class InfluxError(CurbwiseError):
     def __init__(self, message: str, status: int | None = None) -> None:
@@ -104,9 +106,7 @@ class Influx:
             )
             return bytes(response.data)
         except ApiException as error:
-            cause = (
-                "check the user name and password" if error.status in (401, 403) else str(error.body or error.reason)
-            )
+            cause = _REFUSALS.get(error.status) or str(error.body or error.reason)
             message = f"InfluxDB at {self.settings.url} answered {error.status}: {cause[:300].strip().rstrip('.')}."
             raise InfluxError(message, error.status) from None
         except (HTTPError, OSError) as error:

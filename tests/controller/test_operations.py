@@ -4,12 +4,15 @@ import json
 import re
 import shutil
 import zipfile
+from contextlib import closing
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from controller.config import InfluxSettings
 from controller.service import alarms
 from controller.service.doctor import servers
+from controller.service.influx import Influx
 from tests.support.console import api_client
 from tests.support.field import FREE, JAMMED, Field, instant
 from tests.support.home import Home, site_table
@@ -73,6 +76,15 @@ def test_the_doctor_names_every_fault_and_its_remedy_and_no_secret(home, shipped
     }
     assert [subject for subject, pattern in expected.items() if not re.match(pattern, found[subject])] == []
     assert "wr0ng" not in str(found)
+
+
+def test_the_doctor_tells_missing_rights_in_influxdb_from_a_wrong_password(home, tmp_path):
+    with InfluxDB(tmp_path / "auth", auth=True) as influx:
+        influx.query("CREATE USER admin WITH PASSWORD 's3cret' WITH ALL PRIVILEGES")
+        with closing(Influx(InfluxSettings(url=influx.url, username="admin", password="s3cret"))) as admin:
+            admin.query("CREATE USER curbwise WITH PASSWORD 's3cret'")
+        home.configure(tables=f'[influx]\nurl = "{influx.url}"\nusername = "curbwise"\npassword = "s3cret"\n')
+        assert "403: the database must exist, and the user needs rights" in diagnosis(home)["InfluxDB"]
 
 
 def test_the_doctor_on_a_new_site_creates_nothing(home, shipped, monkeypatch):
