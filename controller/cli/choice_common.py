@@ -16,13 +16,25 @@ if TYPE_CHECKING:
     from controller.reports.report import Report
     from estimators.choice import ChoiceModel
 
+ROUNDING = 0.005
+"""The most by which a share in whole per cent is out."""
+
+
+def _model_path(path: Path | None) -> Path | None:
+    if path and path.suffix.lower() == ".toml":
+        raise InputError(f"--out: a model is saved as JSON, and {path} would be read as a specification.")
+    return path
+
+
 SpecArgument = Annotated[Path, typer.Argument(metavar="SPEC", help="The model's specification, in TOML.")]
 ModelArgument = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A saved model, or a specification with every value in [fixed].")
 ]
 DataArgument = Annotated[Path, typer.Argument(metavar="DATA", help="The travellers, as CSV or Excel.")]
 ZonesOption = Annotated[Path | None, typer.Option("--zones", metavar="FILE", help="Times and costs by zone.")]
-OutOption = Annotated[Path | None, typer.Option("--out", metavar="FILE", help="Save the model here, as JSON.")]
+OutOption = Annotated[
+    Path | None, typer.Option("--out", metavar="FILE", help="Save the model here, as JSON.", callback=_model_path)
+]
 SegmentOption = Annotated[str | None, typer.Option("--segment", metavar="NAME", help="For this segment alone.")]
 SharesOption = Annotated[
     list[str], typer.Option("--share", metavar="MODE=SHARE", help="An observed share or count; one for each mode.")
@@ -50,13 +62,15 @@ def amounts(pairs: Sequence[str], option: str) -> dict[str, float]:
     return found
 
 
-def require_writable(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
-    """Checked before a fit, so that a slip in a file's name costs neither the wait nor the survey."""
-    for path in filter(None, outputs):
-        if not path.parent.is_dir():
-            raise InputError(f"{path} cannot be written: there is no folder {path.parent}.")
-        if path.exists() and any(source.exists() and path.samefile(source) for source in filter(None, inputs)):
-            raise InputError(f"{path} is one of the inputs. Write to another file.")
+def observed_shares(pairs: Sequence[str]) -> dict[str, float]:
+    """Shares are rescaled to add up, which would hide a slip among percentages."""
+    shares = amounts(pairs, "--share")
+    in_per_cent = [pair.strip().endswith("%") for pair, share in zip(pairs, shares.values(), strict=True) if share]
+    if any(in_per_cent) and not all(in_per_cent):
+        raise InputError("--share: some have a % sign and some have none. Write them all in one way.")
+    if any(in_per_cent) and abs(sum(shares.values()) - 1) > ROUNDING * len(shares):
+        raise InputError(f"--share: the percentages add up to {100 * sum(shares.values()):g}%, not 100%.")
+    return shares
 
 
 def save(model: ChoiceModel, path: Path | None) -> None:

@@ -24,7 +24,7 @@ def print_evaluation(found: Evaluation, as_json: bool) -> None:
             )
             for name, one in precision.parameters.items()
         ]
-        print_table(title, ("Parameter", "Prior", "Std error", "S-estimate"), rows)
+        print_table(title, ("Parameter", "Prior", "Std. error", "S-estimate"), rows)
         say(f"\nD-error {precision.d_error:.6g}.")
         if precision is found and found.bayesian_d_error:
             say(f"Bayesian D-error {found.bayesian_d_error:.6g}, over the uncertain priors.")

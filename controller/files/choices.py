@@ -1,7 +1,6 @@
 """The files behind a choice model: a survey with its zones, and the model itself."""
 
 from collections.abc import Sequence
-from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -54,12 +53,3 @@ def read_application(
     model = read_model(model_path)
     required = model.specification.columns(choices, indicators=False)
     return model, read_travellers(path, model.specification, required, zones)
-
-
-def write_probabilities(probabilities: pd.DataFrame, path: Path) -> None:
-    """Each row starts with its line in the survey, or with its case where there is a row per alternative."""
-    from controller.files.export import write_csv  # it brings the journal with it, which no fit needs
-
-    table = probabilities.reset_index(allow_duplicates=True)
-    with path.open("w", encoding="utf-8", newline="") as file:
-        write_csv(chain([list(table.columns)], table.itertuples(index=False)), file)

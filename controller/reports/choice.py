@@ -6,9 +6,8 @@ from typing import Any
 
 from controller.reports.figure import BLUE, ORANGE, figure, values
 from controller.reports.report import Report
-from estimators.choice import ChoiceModel, Statistics, Validation
+from estimators.choice import ChoiceModel, Ratio, Statistics, Validation
 from estimators.choice.results import ShareCheck
-from estimators.estimate import Estimate
 
 NOTABLE_Z = 3
 
@@ -21,11 +20,11 @@ def chance(p_value: float | None) -> str:
     return "<0.001" if p_value is not None and p_value < 0.001 else number(p_value, ".3f")
 
 
-def ratios_of(model: ChoiceModel, formulas: Sequence[str] | None) -> dict[str, Estimate]:
+def ratios_of(model: ChoiceModel, formulas: Sequence[str] | None) -> dict[str, Ratio]:
     return model.ratios() | {formula: model.ratio(formula) for formula in formulas or ()}
 
 
-def model_document(model: ChoiceModel, ratios: Mapping[str, Estimate]) -> dict[str, Any]:
+def model_document(model: ChoiceModel, ratios: Mapping[str, Ratio]) -> dict[str, Any]:
     document: dict[str, Any] = {"kind": model.structure.kind, "origin": model.origin}
     if fit := model.statistics:
         document |= {"converged": True, "rho_squared": fit.rho_squared, "aic": fit.aic, "bic": fit.bic}
@@ -37,7 +36,7 @@ def model_document(model: ChoiceModel, ratios: Mapping[str, Estimate]) -> dict[s
     return document | {"parameters": parameters, "ratios": named, "cautions": model.cautions}
 
 
-def model_report(model: ChoiceModel, ratios: Mapping[str, Estimate]) -> Report:
+def model_report(model: ChoiceModel, ratios: Mapping[str, Ratio]) -> Report:
     fit = model.statistics
     report = Report(model.structure.kind.capitalize(), f"{model.origin.capitalize()}.")
     if fit:
@@ -47,7 +46,7 @@ def model_report(model: ChoiceModel, ratios: Mapping[str, Estimate]) -> Report:
     return report
 
 
-def add_model(report: Report, model: ChoiceModel, ratios: Mapping[str, Estimate]) -> None:
+def add_model(report: Report, model: ChoiceModel, ratios: Mapping[str, Ratio]) -> None:
     report.heading("Parameters")
     robust = "By person" if model.specification.panel else "Robust"
     rows = [
@@ -55,10 +54,14 @@ def add_model(report: Report, model: ChoiceModel, ratios: Mapping[str, Estimate]
         for name, p in model.parameters.items()
     ]
     report.table(("Parameter", "Estimate", "Std. error", f"{robust} s.e.", "Robust t", "p"), rows)
+    if model.structure.scale_names and model.covariance.names:
+        report.text("A nest's mu is tested against 1, and every other parameter against 0.")
     if ratios:
         report.heading("Ratios, with 90% intervals")
         figures = ((name, *map(number, (one.mean, one.low, one.high))) for name, one in ratios.items())
         report.table(("Ratio", "Estimate", "Low", "High"), figures)
+        for name in (name for name, one in ratios.items() if one.low is None):
+            report.text(f"{name} is unbounded: what it divides by may be zero, so do not rely on it.", "caution")
     if model.statistics:
         report.heading("Fit")
         report.table(("Measure", "Value"), _measures(model.statistics))
@@ -104,7 +107,13 @@ def validation_report(result: Validation) -> Report:
     _add_checks(report, "Shares", result.shares)
     for segment, checks in result.segments.items():
         _add_checks(report, f"Shares in {segment}", checks)
-    if missed := [name for name, check in result.shares.items() if abs(check.z) > NOTABLE_Z]:
+    if result.is_worse_than_constants:
+        report.text(
+            "The model predicts these choices worse than their own shares alone would. "
+            "Check that the data use its units and codes, and then update or refit it.",
+            "verdict",
+        )
+    elif missed := [name for name, check in result.shares.items() if abs(check.z) > NOTABLE_Z]:
         report.text(
             f"Chance does not explain the misses for {', '.join(missed)}. Calibrate or update the model.", "verdict"
         )

@@ -5,8 +5,8 @@ from html import escape
 
 from controller.reports.figure import BLUE, figure
 from controller.reports.report import Report
-from estimators.choice import ChoiceModel
-from estimators.survey.findings import Findings, Penalty, penalties
+from estimators.choice import ChoiceModel, Ratio
+from estimators.survey.findings import Findings, penalties
 
 SITE_SETTING = "diversion_penalty_minutes"
 
@@ -89,6 +89,6 @@ def findings_report(findings: Findings) -> Report:
     return report
 
 
-def _spelt(penalty: Penalty) -> str:
+def _spelt(penalty: Ratio) -> str:
     interval = "unbounded" if penalty.low is None else f"{penalty.low:.1f} to {penalty.high:.1f}"
     return f"{penalty.mean:.1f} ({interval})"

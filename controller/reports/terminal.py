@@ -90,10 +90,10 @@ def queue_listing(summary: Summary) -> Listing:
 
 
 def facility_listing(summary: Summary) -> Listing:
-    rows: list[Sequence[str]] = [
-        (use.name, f"{use.visits:,}", f"{use.minutes.mean:.1f}", f"{use.minutes.max:.0f}", f"{use.most_present:,}")
-        for use in summary.facilities
-    ]
+    rows: list[Sequence[str]] = []
+    for use in summary.facilities:
+        stays = (f"{use.minutes.mean:.1f}", f"{use.minutes.max:.0f}") if use.visits else ("–", "–")
+        rows.append((use.name, f"{use.visits:,}", *stays, f"{use.most_present:,}"))
     return Listing(("Facility", "Visits", "Mean stay", "Longest", "Most present"), rows)
 
 

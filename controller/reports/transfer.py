@@ -74,7 +74,7 @@ def transfer_report(result: Transfer, base: str, local: str) -> Report:
     ]
     report.table(("Direction", "Transferred", "Own model", "Constants only", "Index"), rows)
     if result.pooled and result.pooled.differences:
-        _add_differences(report, result.pooled)
+        _add_differences(report, result.pooled, result.pooled.is_proportional and result.update is not None)
     report.heading("Models for the local travellers")
     rows = [
         (name, DESCRIPTIONS[name], f"{score:.2f}", number(result.forward.index_of(score), ".3f"))
@@ -87,24 +87,25 @@ def transfer_report(result: Transfer, base: str, local: str) -> Report:
     return report
 
 
-def _finding(one: Difference, pooled: Pooled) -> str:
+def _finding(one: Difference, scales: bool) -> str:
     if one.transfers or one.is_constant:
         return "yes" if one.transfers else "no (constant)"
-    return "if scaled" if pooled.is_proportional else "NO"
+    return "if scaled" if scales else "NO"
 
 
 def _test(test: RatioTest) -> str:
     return f"χ² {test.statistic:.1f}, {test.degrees_of_freedom} d.f., p {chance(test.p_value)}"
 
 
-def _add_differences(report: Report, pooled: Pooled) -> None:
+def _add_differences(report: Report, pooled: Pooled, scales: bool) -> None:
+    """`scales` is whether one scale mends every coefficient that differs."""
     report.heading("Pooled model with difference parameters")
     rows = [
         (
             name,
             *map(number, (one.base, one.local - one.base, one.std_error)),
             chance(one.p_value),
-            _finding(one, pooled),
+            _finding(one, scales),
         )
         for name, one in pooled.differences.items()
     ]
@@ -115,7 +116,7 @@ def _add_differences(report: Report, pooled: Pooled) -> None:
         "orientation": "h",
         "y": list(map(escape, pooled.differences)),
         "x": values([(one.local - one.base) / one.std_error for one in differences], 2),
-        "marker": {"color": [{"yes": BLUE, "NO": VERMILION}.get(_finding(d, pooled), GREY) for d in differences]},
+        "marker": {"color": [{"yes": BLUE, "NO": VERMILION}.get(_finding(d, scales), GREY) for d in differences]},
     }
     chart = figure(
         [bars],

@@ -4,7 +4,7 @@ from estimators.choice.borrowing import Update, refit_choices, update
 from estimators.choice.columns import evaluate
 from estimators.choice.fitting import fit, likelihood_ratio_test
 from estimators.choice.model import ChoiceModel
-from estimators.choice.results import Parameter, RatioTest, Statistics, Validation
+from estimators.choice.results import Parameter, Ratio, RatioTest, Statistics, Validation
 from estimators.choice.specification import Specification
 from estimators.choice.transferability import Candidate, Transfer, transfer, transfer_index
 from estimators.choice.zones import join_zones
@@ -13,6 +13,7 @@ __all__ = [
     "Candidate",
     "ChoiceModel",
     "Parameter",
+    "Ratio",
     "RatioTest",
     "Specification",
     "Statistics",

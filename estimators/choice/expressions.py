@@ -118,11 +118,17 @@ class Expression:
     factors: tuple[str, ...]
     """The names that appear once, and multiply everything else."""
     _step: _Step
+    _divisors: tuple[_Step, ...]
 
     def __call__(self, source: Source) -> Floats:
         """A value for each row, or one value if it names no column."""
         with np.errstate(all="ignore"):
             return self._step(source)
+
+    def divisors(self, source: Source) -> list[Floats]:
+        """The values of everything that it divides by."""
+        with np.errstate(all="ignore"):
+            return [step(source) for step in self._divisors]
 
     @property
     def is_one(self) -> bool:
@@ -147,7 +153,9 @@ def parse(text: str) -> Expression:
     except ValueError as error:
         raise ValueError(f"{text!r}: {error}") from None
     factors = tuple(name for name in reader.factors(tree) if reader.used.count(name) == 1)
-    return Expression(text, tuple(dict.fromkeys(reader.used)), factors, step)
+    divisions = (node for node in ast.walk(tree) if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div))
+    divisors = tuple(reader.step(division.right, 0) for division in divisions)
+    return Expression(text, tuple(dict.fromkeys(reader.used)), factors, step, divisors)
 
 
 class _Reader:

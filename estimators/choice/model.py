@@ -1,6 +1,6 @@
 """A choice model with values for its parameters: fitted, stated, calibrated or transferred."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -11,12 +11,12 @@ from pydantic import model_validator
 from estimators.arrays import Bools, Floats
 from estimators.choice.design import Design
 from estimators.choice.estimation import likelihood_of
-from estimators.choice.expressions import Values, parse
+from estimators.choice.expressions import Expression, Values, parse
 from estimators.choice.logit import constants_only, equal_shares
 from estimators.choice.prediction import Predictor
-from estimators.choice.results import Covariance, Parameter, ShareCheck, Statistics, Validation
+from estimators.choice.results import Covariance, Parameter, Ratio, ShareCheck, Statistics, Validation
 from estimators.choice.situations import Situations
-from estimators.choice.specification import Specification, require_known
+from estimators.choice.specification import Specification, find_known, require_known
 from estimators.choice.structure import Structure, with_constants
 from estimators.documents import Saved
 from estimators.errors import InputError
@@ -24,6 +24,15 @@ from estimators.estimate import Estimate
 
 NUDGE = 1e-5
 RATIO_DRAWS = 50_000
+
+
+def parse_ratio(formula: str, parameters: Iterable[str]) -> Expression:
+    try:
+        expression = parse(formula)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    require_known(repr(formula), expression.names, parameters, "a parameter", InputError)
+    return expression
 
 
 class ChoiceModel(Saved):
@@ -80,8 +89,14 @@ class ChoiceModel(Saved):
             dict(zip(self.covariance.names, np.sqrt(np.abs(np.diag(self.covariance.matrix(kind)))), strict=True))
             for kind in (False, True)
         )
+        scales = self.structure.scale_names
         return {
-            name: Parameter(estimate=value, std_error=classical.get(name), robust_std_error=robust.get(name))
+            name: Parameter(
+                estimate=value,
+                std_error=classical.get(name),
+                robust_std_error=robust.get(name),
+                tested_against=float(name in scales),
+            )
             for name, value in self.values.items()
         }
 
@@ -114,17 +129,13 @@ class ChoiceModel(Saved):
         rows = {name: one.model_dump() | {"t": one.t, "p_value": one.p_value} for name, one in self.parameters.items()}
         return pd.DataFrame.from_dict(rows, orient="index", dtype=float)
 
-    def ratio(self, formula: str, robust: bool = True) -> Estimate:
+    def ratio(self, formula: str, robust: bool = True) -> Ratio:
         """Any expression over the parameters, such as "60 * b_time / b_cost", with its 90% interval.
 
         The interval is from draws of the estimates (Krinsky and Robb), so it is lopsided where a ratio's should be.
         A lognormal coefficient stands for its median.
         """
-        try:
-            expression = parse(self.specification.ratios.get(formula, formula))
-        except ValueError as error:
-            raise InputError(str(error)) from None
-        require_known(repr(formula), expression.names, self.values, "a parameter", InputError)
+        expression = parse_ratio(self.specification.ratios.get(formula, formula), self.values)
         covariance = self.covariance.without(self.values.keys() - set(expression.names))
         spreads, directions = np.linalg.eigh(covariance.matrix(robust))
         normal = np.random.default_rng(0).standard_normal((len(spreads), RATIO_DRAWS))
@@ -135,9 +146,14 @@ class ChoiceModel(Saved):
         results = np.atleast_1d(expression(Values(drawn)))
         if not np.isfinite(results).all():
             raise InputError(f"{formula!r} has no value at or near the estimates.")
-        return Estimate.of(results).model_copy(update={"mean": float(results[0])})
+        # Where a divisor may well be zero, the true interval is endless, however tidy the draws' quantiles look.
+        divisors = (Estimate.of(np.atleast_1d(values)) for values in expression.divisors(Values(drawn)))
+        if any(divisor.low <= 0 <= divisor.high for divisor in divisors):
+            return Ratio(mean=results[0], low=None, high=None)
+        interval = Estimate.of(results)
+        return Ratio(mean=results[0], low=interval.low, high=interval.high)
 
-    def ratios(self, robust: bool = True) -> dict[str, Estimate]:
+    def ratios(self, robust: bool = True) -> dict[str, Ratio]:
         """Those in the specification's `ratios` table."""
         return {name: self.ratio(name, robust) for name in self.specification.ratios}
 
@@ -183,9 +199,13 @@ class ChoiceModel(Saved):
         chosen = (random.random(len(situations)) * below[-1] >= below).sum(axis=0)
         return pd.Series(np.array(self.alternatives)[chosen], situations.index, name=self.specification.choice)
 
+    def _alternative(self, place: str, typed: str) -> str:
+        return find_known(place, typed, self.alternatives, "an alternative")
+
     def _as_shares(self, shares: "Mapping[str, float] | pd.Series[float]") -> Floats:
-        given = {str(name): share for name, share in shares.items()}
-        require_known("The shares", given, self.alternatives, "an alternative", InputError)
+        given = {self._alternative("The shares", str(name)): share for name, share in shares.items()}
+        if len(given) < len(shares):
+            raise InputError("The shares name one alternative twice, in different spellings.")
         if absent := [name for name in self.alternatives if name not in given]:
             raise InputError(f"The shares: {', '.join(absent)} must have one too, even if it is 0.")
         values = np.array([given[name] for name in self.alternatives], float)
@@ -221,9 +241,9 @@ class ChoiceModel(Saved):
         """
         specification = self.specification
         used = [*specification.columns(choices=False), *specification.variables]
-        require_known("The elasticity", [column], used, "a column that the model uses", InputError)
-        require_known("The elasticity", filter(None, [alternative]), self.alternatives, "an alternative", InputError)
-        situations, place = self._situations(frame), self.alternatives.index(alternative) if alternative else None
+        column = find_known("The elasticity", column, used, "a column that the model uses")
+        place = self.alternatives.index(self._alternative("The elasticity", alternative)) if alternative else None
+        situations = self._situations(frame)
         weight = self._weight(self._predictor(situations).design, segment)
         low, high = (self._predictor(situations.nudged(column, 1 + s * NUDGE, place)).shares(weight) for s in (-1, 1))
         slopes = np.divide(high - low, NUDGE * (high + low), out=np.full(len(low), np.nan), where=high + low > 0)
@@ -236,12 +256,12 @@ class ChoiceModel(Saved):
         structure, before = self.structure, self._as_shares(shares)
         if not structure.is_closed_form:
             raise InputError("Pivot-point analysis holds for multinomial and nested models. Use sample enumeration.")
-        require_known("The changes", changes, self.alternatives, "an alternative", InputError)
         scales = structure.vector(self.values)[structure.scales]
         utilities = structure.tree.utilities_behind(before, scales)
         for name, amounts in changes.items():
             require_known(name, amounts, (term.name for term in structure.terms), "a coefficient", InputError)
-            utilities[self.alternatives.index(name)] += sum(self.values[key] * by for key, by in amounts.items())
+            place = self.alternatives.index(self._alternative("The changes", name))
+            utilities[place] += sum(self.values[key] * by for key, by in amounts.items())
         after = structure.tree.probabilities(structure.tree.ascend(utilities, before > 0, scales), scales)
         return pd.Series(after, self.alternatives, name="share")
 

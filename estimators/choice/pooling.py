@@ -10,10 +10,9 @@ from estimators.choice.diagnosis import UnidentifiedError
 from estimators.choice.estimation import Restriction, Sample, Solution, estimate, solve
 from estimators.choice.fitting import as_model
 from estimators.choice.model import ChoiceModel
-from estimators.choice.results import Parameter, RatioTest
+from estimators.choice.results import SIGNIFICANCE, Parameter, RatioTest
 from estimators.documents import Frozen
 
-SIGNIFICANCE = 0.05
 SCALES = np.geomspace(0.02, 50, 100)
 
 

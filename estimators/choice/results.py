@@ -10,6 +10,8 @@ from estimators.arrays import Floats
 from estimators.documents import Frozen
 from estimators.errors import InputError
 
+SIGNIFICANCE = 0.05
+
 
 class Parameter(Frozen):
     """One that was fixed, stated or calibrated has no standard errors."""
@@ -17,15 +19,26 @@ class Parameter(Frozen):
     estimate: float
     std_error: float | None = None
     robust_std_error: float | None = None
+    tested_against: float = 0
+    """The value at which it makes no difference, which for a nest's scale is 1."""
 
     @property
     def t(self) -> float | None:
-        """Against zero, with the robust error."""
-        return self.estimate / self.robust_std_error if self.robust_std_error else None
+        """With the robust error."""
+        return (self.estimate - self.tested_against) / self.robust_std_error if self.robust_std_error else None
 
     @property
     def p_value(self) -> float | None:
         return None if self.t is None else math.erfc(abs(self.t) / math.sqrt(2))
+
+
+class Ratio(Frozen):
+    """`low` and `high` bound a central 90% interval. They are None where the data do not bound it."""
+
+    mean: float
+    """At the point estimates."""
+    low: float | None
+    high: float | None
 
 
 class Covariance(Frozen):
@@ -132,3 +145,9 @@ class Validation(Frozen):
     @property
     def rho_squared(self) -> float:
         return 1 - self.log_likelihood / self.null_log_likelihood
+
+    @property
+    def is_worse_than_constants(self) -> bool:
+        """By more than those constants would gain by chance, from being fitted to this very sample."""
+        gain = self.constants_log_likelihood - self.log_likelihood
+        return RatioTest.of(2 * gain, len(self.shares) - 1).p_value < SIGNIFICANCE

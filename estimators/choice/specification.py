@@ -1,11 +1,11 @@
 """A choice model as a person writes it, in TOML or as a dictionary."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ModelWrapValidatorHandler, ValidationError, model_validator
 
 from estimators.choice.columns import label, sources
 from estimators.choice.expressions import parse
@@ -47,14 +47,26 @@ Formula = Annotated[str, BeforeValidator(_as_text), AfterValidator(lambda text: 
 Names = Annotated[tuple[str, ...], BeforeValidator(lambda typed: (typed,) if isinstance(typed, str) else typed)]
 
 
-class Alternative(Document):
+class _Table(Document):
+    """In TOML, a key added at the end of a file belongs to its last table, which is seldom what was meant."""
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _refuse_top_level_keys(cls, typed: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        for key in typed if isinstance(typed, dict) else ():
+            if key in Specification.model_fields and key not in cls.model_fields:
+                raise ValueError(f"{key} belongs at the top of the file, before the first [table]")
+        return validate(typed)
+
+
+class Alternative(_Table):
     value: int | float | str | None = None
     """Its code in the data; its name if left out."""
     available: Formula = "1"
     utility: dict[str, Formula] = Field(default_factory=dict)
 
 
-class Nest(Document):
+class Nest(_Table):
     members: tuple[str, ...] = Field(min_length=2)
 
 
@@ -65,7 +77,7 @@ class Long(Document):
     alternative: str
 
 
-class Latent(Document):
+class Latent(_Table):
     structural: dict[str, Formula] = Field(default_factory=dict)
     indicators: Names = Field(min_length=1)
     scale: Annotated[Scale, BeforeValidator(_as_word)] = Scale.GAUSSIAN
@@ -183,3 +195,11 @@ def require_known(
         if name not in choices:
             hint = did_you_mean(name, choices) or (f" There are: {', '.join(choices[:30])}." if choices else "")
             raise error(f"{place}: {name!r} is not {kind}.{hint}")
+
+
+def find_known(place: str, typed: str, known: Sequence[str], kind: str) -> str:
+    """The known name that was meant, in whatever letter case it was typed."""
+    alike = {name for name in known if label(name) == label(typed)}
+    name = alike.pop() if len(alike) == 1 else typed
+    require_known(place, [name], known, kind, InputError)
+    return name

@@ -13,8 +13,8 @@ from estimators.choice.diagnosis import listed
 from estimators.choice.fitting import fit
 from estimators.choice.logit import constants_only
 from estimators.choice.model import ChoiceModel
-from estimators.choice.pooling import SIGNIFICANCE, Pooled, pool
-from estimators.choice.results import RatioTest
+from estimators.choice.pooling import Pooled, pool
+from estimators.choice.results import SIGNIFICANCE, RatioTest
 from estimators.choice.specification import Specification
 from estimators.choice.structure import Structure
 from estimators.documents import Frozen

@@ -1,26 +1,15 @@
 """What the answers say: the fitted models, the penalties in minutes, and the priors for the next design."""
 
-import re
 from dataclasses import dataclass
 
 import pandas as pd
 
-from estimators.choice import ChoiceModel, RatioTest, fit, likelihood_ratio_test
-from estimators.choice.expressions import parse
-from estimators.documents import Frozen
+from estimators.choice import ChoiceModel, Ratio, RatioTest, fit, likelihood_ratio_test
 from estimators.errors import FitError
 from estimators.survey.answers import choice_data, specification
 from estimators.survey.design import Design
 from estimators.survey.efficiency import T_SIGNIFICANT
 from estimators.survey.plan import Plan
-
-
-class Penalty(Frozen):
-    """`low` and `high` bound a central 90% interval. They are None where the answers do not bound it."""
-
-    mean: float
-    low: float | None
-    high: float | None
 
 
 @dataclass(frozen=True)
@@ -37,7 +26,7 @@ class Findings:
         return self.panel or self.multinomial
 
     @property
-    def penalties(self) -> dict[str, Penalty]:
+    def penalties(self) -> dict[str, Ratio]:
         return penalties(self.plan, self.model)
 
     @property
@@ -82,27 +71,8 @@ def analyse(design: Design, answers: pd.DataFrame, draws: int = 500) -> Findings
     return Findings(plan, multinomial, panel, unanswered)
 
 
-def penalties(plan: Plan, model: ChoiceModel) -> dict[str, Penalty]:
-    found = {}
-    for name, formula in plan.penalties.items():
-        estimate = model.ratio(formula)
-        # Where a divisor may well be zero, the true interval is endless, however tidy the draws' quantiles look.
-        divisors = (model.ratio(text) for text in _divisors(formula) if parse(text).names)
-        bounded = all(divisor.low * divisor.high > 0 for divisor in divisors)
-        found[name] = Penalty(**dict(estimate)) if bounded else Penalty(mean=estimate.mean, low=None, high=None)
-    return found
-
-
-def _divisors(formula: str) -> list[str]:
-    """Whatever follows each division sign: a name, or everything in a pair of brackets."""
-    found = []
-    for division in re.finditer(r"/[\s+-]*([\w.]*)\s*", formula):
-        end, depth = division.end(), 0
-        while depth or (end == division.end() and formula[end : end + 1] == "("):
-            depth += {"(": 1, ")": -1}.get(formula[end], 0)
-            end += 1
-        found.append(formula[division.start(1) : end])
-    return list(filter(str.strip, found))
+def penalties(plan: Plan, model: ChoiceModel) -> dict[str, Ratio]:
+    return {name: model.ratio(formula) for name, formula in plan.penalties.items()}
 
 
 def _rounded(value: float) -> float:

@@ -44,6 +44,8 @@ def test_fit_prints_the_reference_as_json_without_loading_scipy_or_numba(tmp_pat
     result = json.loads(done.stdout)
     assert (result["converged"], result["log_likelihood"]) == (True, pytest.approx(-5236.900, abs=1e-3))
     assert result["parameters"]["mu_existing"]["std_error"] == pytest.approx(0.1177, abs=1e-4)
+    assert result["parameters"]["mu_existing"]["t"] == pytest.approx((2.0541 - 1) / 0.1642, abs=0.01)
+    assert result["parameters"]["b_time"]["t"] == pytest.approx(-0.8987 / 0.1071, abs=0.01)
     assert not re.search(r"\| +(scipy|numba)\b", done.stderr)
 
 
@@ -75,6 +77,47 @@ def test_a_stated_model_answers_what_if(desk):
     assert after["park"] < 0.1 < after["bus"] < after["taxi"]
 
 
+def test_modes_and_columns_may_be_typed_in_any_letter_case(desk):
+    def answers(spell):
+        column, shares = spell("taxi:taxi_dollars"), [word if word == "--share" else spell(word) for word in SHARES]
+        slopes = desk.json("choice", "elasticities", "stated.toml", "parties.csv", *ZONES, "--column", column)
+        pivot = desk.json("choice", "pivot", "stated.toml", *shares, "--change", f"{spell('park')}:b_time=10")
+        return slopes["elasticities"][column], pivot
+
+    assert answers(str.upper) == answers(str.lower)
+
+
+def test_a_ratio_whose_divisor_may_be_zero_has_no_interval(desk):
+    desk.run("choice", "fit", "flat.toml", "survey.csv", *ZONES, "--out", "flat.json")
+    time = ChoiceModel.load(desk.folder / "flat.json").parameters["b_time"]
+    loose, firm = (f"1 / (b_time - {time.estimate - errors * time.robust_std_error})" for errors in (1.5, 1.8))
+    _, printed, warned = desk.invoke("choice", "show", "flat.json", "--ratio", loose, "--ratio", firm, "--json")
+    ratios = json.loads(printed)["ratios"]
+    assert ratios[loose] == {"mean": pytest.approx(1 / (1.5 * time.robust_std_error)), "low": None, "high": None}
+    assert ratios[firm]["low"] < ratios[firm]["mean"] < ratios[firm]["high"]
+    assert f"{loose} is unbounded" in warned
+    assert firm not in warned
+
+
+def test_a_model_is_not_passed_where_people_choose_against_it(desk):
+    backwards = {name: -value for name, value in ACCESS_TRUTH.items() if name.startswith("b_")}
+    access_survey(600, 1, ACCESS_TRUTH | backwards)[2].to_csv(desk.folder / "odd.csv", index=False)
+    assert "worse than their own shares" in desk.run("choice", "validate", "stated.toml", "odd.csv")
+    assert "Every predicted share is within" in desk.run("choice", "validate", "stated.toml", "survey.csv", *ZONES)
+
+
+def test_no_coefficient_is_said_to_transfer_if_scaled_where_there_is_no_scale(desk):
+    desk.write("one.toml", 'choice = "took"\n[alternatives]\na = { utility = { b = "x" } }\nb = {}')
+    for name, usual in (("base.csv", "1,a\n-1,b\n"), ("local.csv", "1,b\n-1,a\n")):
+        desk.write(name, "x,took\n" + usual * 50 + "1,a\n1,b\n-1,a\n-1,b\n" * 20)
+    assert re.search(r"^b .* NO$", desk.run("choice", "transfer", "one.toml", "base.csv", "local.csv"), re.M)
+
+
+def test_a_top_level_key_at_the_end_of_the_file_is_explained(desk):
+    desk.write("late.toml", choices.NESTED + '\npanel = "ID"\n')
+    assert "panel belongs at the top of the file" in desk.refusal("choice", "fit", "late.toml", "survey.csv")
+
+
 def test_transfer_writes_a_model_that_a_site_can_apply(desk):
     local = access_survey(1500, 1, ACCESS_TRUTH | {"asc_rail": 1.0})[2]
     local.to_csv(desk.folder / "local.csv", index=False)
@@ -96,6 +139,12 @@ def test_transfer_writes_a_model_that_a_site_can_apply(desk):
         (("fit", "flat.toml", "survey.csv", *ZONES, "--out", "survey.csv"), "one of the inputs"),
         (("fit", "flat.toml", "survey.csv", *ZONES, "--out", "nowhere/m.json"), "no folder nowhere"),
         (("fit", "flat.toml", "survey.csv", *ZONES, "--ratio", "b_tim"), "Did you mean 'b_time'"),
+        (("fit", "flat.toml", "absent.csv", "--ratio", "b_tim"), "Did you mean 'b_time'"),
+        (("fit", "flat.toml", "survey.csv", *ZONES, "--out", "m.json", "--html", "m.json"), "two results"),
+        (("calibrate", "stated.toml", "parties.csv", *ZONES, *SHARES, "--out", "stated.toml"), "saved as JSON"),
+        (("pivot", "stated.toml", *SHARES[:-1], f"{MODES[-1]}=10", "--change", "park:b_time=1"), "some have none"),
+        (("pivot", "stated.toml", *SHARES[:-1], f"{MODES[-1]}=1%", "--change", "park:b_time=1"), "add up to 91%"),
+        (("pivot", "stated.toml", *SHARES, "--share", "PARK=0", "--change", "park:b_time=1"), "twice"),
         (("fit", "survey.csv", "flat.toml"), "survey.csv is not valid TOML"),
         (("shares", "flat.toml", "parties.csv", *ZONES), "flat.toml: The model has no value for b_time"),
         (("show", "survey.csv"), "another kind of file"),

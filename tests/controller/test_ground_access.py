@@ -59,7 +59,7 @@ def test_a_site_with_no_model_uses_the_default_airport(home):
     dearer = site_trip_rates(home.site(), home.folder / "dearer_parking.toml")
     assert dearer == airport_trip_rates(home.folder / "airport.toml", home.folder / "dearer_parking.toml")
     assert dearer.per_departing_seat[0] > default_trip_rates().per_departing_seat[0]
-    assert "exists already" in home.refusal("choice", "airport", "init")
+    assert "already exists" in home.refusal("choice", "airport", "init")
 
 
 def test_installed_shares_reach_the_forecast_and_its_scenarios(home):
@@ -144,7 +144,9 @@ def test_a_synthetic_sample_stands_in_for_the_default_parties(home):
 def test_scenarios_stand_side_by_side_with_a_chart_and_a_zone_table(home):
     home.run("choice", "airport", "init")
     odd = home.write("odd.toml", 'name = "=<b>Free</b> parking"\n[values]\nterminal_parking_per_day = 0')
-    assert "Rail link" in home.run("choice", "scenarios", "rail_link.toml", odd, "--html", "s.html", "--zones", "z.csv")
+    assert "Rail link" in home.run(
+        "choice", "scenarios", "rail_link.toml", odd, "--html", "s.html", "--zone-trips", "z.csv"
+    )
     page = (home.folder / "s.html").read_text()
     assert page.count("<div data-figure=") == 2
     assert "<b>Free" not in page
@@ -167,3 +169,11 @@ def test_shares_may_be_percentages_or_a_weighted_survey(home):
     assert found(SHARES.replace("Share", "WEIGHT").replace("taxi;5", "taxi;2\nTaxi;3")) == expected
     misnamed = home.write("shares.csv", SHARES.replace("Share", "WT") + "taxi;1\n")
     assert "`share`" in home.refusal("choice", "airport", "show", "--shares", misnamed)
+
+
+def test_no_input_is_overwritten(home):
+    home.run("choice", "airport", "init")
+    assert "one of the inputs" in home.refusal("choice", "airport", "show", "airport.toml", "--html", "airport.toml")
+    assert "one of the inputs" in home.refusal(
+        "choice", "scenarios", "rail_link.toml", "--zone-trips", "rail_link.toml"
+    )

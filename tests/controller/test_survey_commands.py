@@ -77,3 +77,16 @@ def test_a_design_from_another_plan_is_refused(office):
     design.loc[2, "usual_queue"] = 99
     error = office.refusal("survey", "evaluate", "plan.toml", office.write("other.csv", design.to_csv(index=False)))
     assert "Situation 3 of the design has usual_queue = '99'" in error
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("fit", *FILES, "answers.csv", "--html", "answers.csv"),
+        ("cards", *FILES, "--html", "design.csv"),
+        ("simulate", *FILES, "--force", "--out", "design.csv"),
+        ("design", "plan.toml", "--force", "--out", "plan.toml"),
+    ],
+)
+def test_no_input_is_overwritten(office, arguments):
+    assert "one of the inputs" in office.refusal("survey", *arguments)

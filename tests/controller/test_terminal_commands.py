@@ -241,3 +241,18 @@ def test_a_fitted_curve_becomes_the_departure_profile(bare):
     assert fits["departure"] == fits["all"]
     profile = bare.json(*SIMULATE, "--terminal", "up.toml")["curb_profiles"]["early_departure"]
     assert np.cumsum(profile)[[15, 23, 31]] == pytest.approx([0.1, 0.5, 0.9], abs=0.04)
+
+
+def test_edited_tables_are_replaced_only_by_force(bare):
+    bare.write("survey.csv", "shops\n" + "yes\n" * 500)
+    edited, learn = bare.write("ours.toml", "# ours"), ("terminal", "learn", "survey.csv", "--out", "ours.toml")
+    assert "--force" in bare.refusal(*learn)
+    assert edited.read_text() == "# ours"
+    bare.run(*learn, "--force")
+    assert load_network(edited).query(["shops"])[0] > load_network(None).query(["shops"])[0]
+
+
+def test_a_facility_that_nobody_used_has_no_stay(bare):
+    bare.write("flights.csv", "flight,direction,scheduled\nA2,arrival,2026-06-01 13:00\n")
+    (row,) = (line for line in bare.run(*SIMULATE).splitlines() if line.startswith("Lounge"))
+    assert row.split() == ["Lounge", "0", "–", "–", "0"]

@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 import typer
 
 from controller.cli.common import HtmlOption, JsonOption
-from estimators.errors import InputError
+from controller.cli.destinations import require_new, require_writable
+from controller.cli.planning_options import ForceOption, SeedOption
 
 PlanArgument = Annotated[Path, typer.Argument(metavar="PLAN", help="Attributes, utilities and priors, in TOML.")]
 DesignArgument = Annotated[Path, typer.Argument(metavar="DESIGN", help="A table with a row per choice situation.")]
@@ -14,8 +15,6 @@ AnswersArgument = Annotated[
     Path, typer.Argument(metavar="ANSWERS", help="A table of `respondent`, `situation` and `choice`.")
 ]
 OutOption = Annotated[Path, typer.Option("--out", metavar="FILE", help="Where to write it.")]
-ForceOption = Annotated[bool, typer.Option("--force", help="Replace that file if it exists.")]
-SeedOption = Annotated[int, typer.Option(min=0, metavar="N", help="The same seed gives the same result.")]
 MixedOption = Annotated[bool, typer.Option("--mixed", help="Also evaluate it under the plan's mixed logit.")]
 DrawsOption = Annotated[
     int, typer.Option(min=10, max=20_000, metavar="N", help="For each respondent, in the panel model.")
@@ -31,7 +30,7 @@ def example(
     from controller.cli.output import say
     from estimators.survey.plan import example_path
 
-    _require_free(out, force)
+    require_new(out, [], force)
     out.write_bytes(example_path(name).read_bytes())
     say(f"Wrote {out}.\nNext: curbwise survey design {out} --out design.csv")
 
@@ -51,7 +50,7 @@ def design(
     from controller.files.writing import frame_rows, save_csv
     from estimators import survey
 
-    _require_free(out, force)
+    require_new(out, [plan], force)
     with working("Searching"):
         found = survey.find_design(survey.Plan.load(plan), seed, rounds)
         evaluation = survey.evaluate(found, mixed)
@@ -86,6 +85,7 @@ def cards(
     from controller.reports.cards import cards_page, cards_table
     from estimators.survey import choice_cards
 
+    require_writable([html], [plan, design])
     found = read_design(plan, design)
     if html:
         html.write_text(cards_page(found), encoding="utf-8")
@@ -109,7 +109,7 @@ def simulate(
     from controller.files.writing import frame_rows, save_csv
     from estimators.survey import simulate_answers
 
-    _require_free(out, force)
+    require_new(out, [plan, design], force)
     answers = simulate_answers(read_design(plan, design), respondents, seed)
     save_csv(frame_rows(answers), out)
     say(f"Wrote {len(answers):,} simulated answers to {out}.")
@@ -130,6 +130,7 @@ def fit(
     from controller.reports.survey import findings_report
     from estimators.survey import analyse
 
+    require_writable([html], [plan, design, answers])
     with working("Fitting"):
         findings = analyse(read_design(plan, design), read_answers(answers), draws)
     if html:
@@ -154,18 +155,12 @@ def refine(
     from controller.files.surveys import read_answers, read_design
     from estimators.survey import analyse
 
-    _require_free(out, force)
+    require_new(out, [plan, design, answers], force)
     with working("Fitting"):
         findings = analyse(read_design(plan, design), read_answers(answers), draws)
     following = findings.next_plan()
     out.write_text(tomli_w.dumps({"format": 1} | following.model_dump(exclude_defaults=True)), encoding="utf-8")
     print_priors(findings, following, as_json)
-
-
-def _require_free(path: Path, force: bool) -> None:
-    """Answers are worthless without the design that they were given to, so nothing is replaced by accident."""
-    if path.exists() and not force:
-        raise InputError(f"{path} exists already. Name another file, or add --force.")
 
 
 def register(app: typer.Typer) -> None:

@@ -5,16 +5,15 @@ from typing import Annotated
 
 import typer
 
-from controller.cli.choice_common import require_writable
-from controller.cli.common import JsonOption, conditions
-from controller.cli.terminal_options import NetworkOption
+from controller.cli.common import JsonOption, WhereOption, conditions
+from controller.cli.destinations import copy_to_edit, require_new
+from controller.cli.planning_options import ForceOption, NetworkOption
 from estimators.errors import InputError
 
 group = typer.Typer(help="Describe your terminal and its passengers, for `simulate terminal`.", no_args_is_help=True)
 
 Survey = Annotated[Path, typer.Argument(metavar="SURVEY", help="A CSV file or workbook with a row per passenger.")]
 Weight = Annotated[str | None, typer.Option(metavar="COLUMN", help="Each respondent's weight.")]
-Where = Annotated[list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Keep only these rows.")]
 Without = Annotated[
     list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Leave out these rows, such as connecting passengers.")
 ]
@@ -30,13 +29,7 @@ def init(
     from simulators.terminal.layout import BUILT_IN_TERMINAL
     from simulators.terminal.parties import BUILT_IN_NETWORK
 
-    terminal, network = folder / BUILT_IN_TERMINAL.name, folder / BUILT_IN_NETWORK.name
-    for path in (terminal, network):
-        if path.exists():
-            raise InputError(f"{path} already exists. Edit it, or name another folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    terminal.write_bytes(BUILT_IN_TERMINAL.read_bytes())
-    network.write_bytes(BUILT_IN_NETWORK.read_bytes())
+    terminal, network = copy_to_edit(folder, {path.name: path for path in (BUILT_IN_TERMINAL, BUILT_IN_NETWORK)})
     if as_json:
         print_json({"terminal": str(terminal), "network": str(network)})
     else:
@@ -86,12 +79,13 @@ def learn(
         list[str] | None, typer.Option(metavar="NODE.STATE=CODES", help="The cells that mean a state: age.old=6,7.")
     ] = None,
     weight: Weight = None,
-    where: Where = None,
+    where: WhereOption = None,
     without: Without = None,
     prior_answers: Annotated[
         float, typer.Option(min=0, max=1e6, metavar="N", help="How many answers each present row is worth.")
     ] = 10,
     network: NetworkOption = None,
+    force: ForceOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Learn the passengers' tables from a survey.
@@ -104,7 +98,7 @@ def learn(
     from estimators.bayes.learning import learn_tables
     from simulators.terminal.parties import load_network
 
-    require_writable([out], [survey, network])
+    require_new(out, [survey, network], force)
     before = load_network(network)
     columns = _by_node([(before.find_node(node), name) for node, name in conditions(column, "--column")])
     codes: dict[str, dict[str, int]] = {}
@@ -147,11 +141,12 @@ def show_up(
         list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="The rows of long-haul flights.")
     ] = None,
     weight: Weight = None,
-    where: Where = None,
+    where: WhereOption = None,
     without: Without = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the curves to a new file, for --terminal.")
     ] = None,
+    force: ForceOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Fit how long before their flight passengers come, from a survey."""
@@ -163,8 +158,7 @@ def show_up(
     from estimators.demand.show_up import fit_show_up
     from estimators.errors import FitError
 
-    if out and out.exists():
-        raise InputError(f"{out} already exists, and would lose what it holds. Name a new file.")
+    require_new(out, [survey], force)
     respondents = Respondents(survey, weight, conditions(where, "--where"), conditions(without, "--without"))
     answers = read_show_up(respondents, minutes, arrived, departs, conditions(long_haul, "--long-haul"))
     warn_of(survey, answers.account)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from estimators.choice import ChoiceModel, fit, join_zones, likelihood_ratio_test, optimiser
+from estimators.choice import ChoiceModel, Parameter, fit, join_zones, likelihood_ratio_test, optimiser
 from estimators.errors import FitError, InputError
 from tests.support import travellers
 from tests.support.travellers import ACCESS_TRUTH, MODES, PANEL, PANEL_TRUTH, access_specification, access_survey
@@ -122,7 +122,7 @@ def test_units_do_not_matter():
 
 def test_a_fixed_parameter_is_held_and_can_be_tested():
     free, held = (fit(access_specification(False, fixed=fixed), SURVEY) for fixed in ({}, {"b_time": -0.02}))
-    assert held.parameters["b_time"].model_dump() == {"estimate": -0.02, "std_error": None, "robust_std_error": None}
+    assert held.parameters["b_time"] == Parameter(estimate=-0.02)
     wald = ((free.values["b_time"] + 0.02) / free.parameters["b_time"].std_error) ** 2
     assert likelihood_ratio_test(free, held).statistic == pytest.approx(wald, rel=0.05)
     with pytest.raises(InputError, match="same choices"):

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from controller.cli.common import ConfigOption, HtmlOption, JsonOption, SiteOption, config_path, open_site
-from estimators.errors import InputError
+from controller.cli.destinations import copy_to_edit, require_writable
+from controller.cli.planning_options import SeedOption
 
 if TYPE_CHECKING:
     from estimators.access.model import AccessModel
@@ -20,8 +21,8 @@ AIRPORT_HELP = "An airport's file. Without one, the site's installed model, or e
 SharesOption = Annotated[
     Path | None, typer.Option("--shares", metavar="FILE", help="Calibrate to this table of `mode` and `share`.")
 ]
-ZonesOption = Annotated[
-    Path | None, typer.Option("--zones", metavar="FILE", help="Write vehicle trips by zone and mode as CSV.")
+ZoneTripsOption = Annotated[
+    Path | None, typer.Option("--zone-trips", metavar="FILE", help="Write vehicle trips by zone and mode as CSV.")
 ]
 
 
@@ -32,13 +33,8 @@ def init(
     from controller.cli.output import print_json, say
     from estimators.access.airport import DEFAULT_AIRPORT_PATH, EXAMPLES
 
-    copies = {folder / "airport.toml": DEFAULT_AIRPORT_PATH}
-    copies |= {folder / example.name: example for example in sorted(EXAMPLES.glob("*.toml"))}
-    if taken := [path for path in copies if path.exists()]:
-        raise InputError(f"{taken[0]} exists already. Name another folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    for path, source in copies.items():
-        path.write_bytes(source.read_bytes())
+    scenarios = {example.name: example for example in sorted(EXAMPLES.glob("*.toml"))}
+    copies = copy_to_edit(folder, {"airport.toml": DEFAULT_AIRPORT_PATH} | scenarios)
     if as_json:
         print_json({"written": list(map(str, copies))})
     else:
@@ -48,14 +44,15 @@ def init(
 def show(
     airport: Annotated[Path | None, typer.Argument(help=AIRPORT_HELP)] = None,
     shares: SharesOption = None,
-    zones: ZonesOption = None,
+    trips: ZoneTripsOption = None,
     html: HtmlOption = None,
     site: SiteOption = None,
     config: ConfigOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Print mode shares, and vehicles by roadway and by zone."""
-    _present([_model(airport, shares, site, config).outcome()], zones, html, as_json)
+    require_writable([trips, html], [airport, shares])
+    _present([_model(airport, shares, site, config).outcome()], trips, html, as_json)
 
 
 def install(
@@ -86,7 +83,7 @@ def scenarios(
     files: Annotated[list[Path], typer.Argument(metavar="SCENARIO...", help="Each is set against today.")],
     airport: Annotated[Path | None, typer.Option("--airport", metavar="FILE", help=AIRPORT_HELP)] = None,
     shares: SharesOption = None,
-    zones: ZonesOption = None,
+    trips: ZoneTripsOption = None,
     html: HtmlOption = None,
     site: SiteOption = None,
     config: ConfigOption = None,
@@ -95,8 +92,9 @@ def scenarios(
     """Compare an airport's scenarios side by side."""
     from controller.files.airport import run_scenario
 
+    require_writable([trips, html], [airport, shares, *files])
     model = _model(airport, shares, site, config)
-    _present([model.outcome(), *(run_scenario(model, path) for path in files)], zones, html, as_json)
+    _present([model.outcome(), *(run_scenario(model, path) for path in files)], trips, html, as_json)
 
 
 def synthesize(
@@ -112,7 +110,7 @@ def synthesize(
         list[str] | None, typer.Option(metavar="COLUMN", help="Take them only from parties alike in this. Repeatable.")
     ] = None,
     weight: Annotated[str | None, typer.Option(metavar="COLUMN", help="The survey's weight.")] = None,
-    seed: Annotated[int, typer.Option(min=0, metavar="N")] = 0,
+    seed: SeedOption = 0,
 ) -> None:
     """Print a large sample of parties, drawn from a survey, as CSV."""
     import sys
@@ -136,16 +134,16 @@ def _model(airport: Path | None, shares: Path | None, site: str | None, config: 
     return installed_model(open_site(config, site))
 
 
-def _present(outcomes: Sequence[Outcome], zones: Path | None, html: Path | None, as_json: bool) -> None:
+def _present(outcomes: Sequence[Outcome], trips_path: Path | None, html: Path | None, as_json: bool) -> None:
     from controller.cli.output import print_json, print_table
     from controller.files.writing import save_csv
     from controller.reports.ground_access import access_report, listings, zone_trips
 
     if html:
         access_report(outcomes).write(html)
-    if zones:
+    if trips_path:
         rows = [(one.name, *key, round(trips, 3)) for one in outcomes for *key, trips in zone_trips(one)]
-        save_csv([("scenario", "market", "zone", "mode", "vehicle_trips"), *rows], zones)
+        save_csv([("scenario", "market", "zone", "mode", "vehicle_trips"), *rows], trips_path)
     if as_json:
         documents = [outcome.model_dump() for outcome in outcomes]
         print_json({"outcomes": documents} if len(documents) > 1 else documents[0])

@@ -13,11 +13,12 @@ from controller.cli.choice_common import (
     SharesOption,
     ZonesOption,
     amounts,
+    observed_shares,
     present,
-    require_writable,
     save,
 )
 from controller.cli.common import HtmlOption, JsonOption
+from controller.cli.destinations import require_writable
 
 
 def shares(
@@ -30,7 +31,8 @@ def shares(
     as_json: JsonOption = False,
 ) -> None:
     """Predict shares by sample enumeration. The data need no choices."""
-    from controller.files.choices import read_application, write_probabilities
+    from controller.files.choices import read_application
+    from controller.files.writing import frame_rows, save_csv
     from controller.reports.choice import add_shares
     from controller.reports.report import Report
 
@@ -38,7 +40,8 @@ def shares(
     model, frame = read_application(path, data, zones, choices=False)
     overall, segments = model.shares(frame).to_dict(), model.segment_shares(frame).T.to_dict()
     if probabilities:
-        write_probabilities(model.probabilities(frame), probabilities)
+        # Each row starts with its line in the survey, or with its case where there is a row per alternative.
+        save_csv(frame_rows(model.probabilities(frame).reset_index(allow_duplicates=True)), probabilities)
     report = Report("Sample enumeration", f"{path} on {data}.")
     add_shares(report, "Shares", {"Everyone": overall} | {str(name): own for name, own in segments.items()})
     present(report, {"shares": overall, "segments": segments}, as_json)
@@ -60,7 +63,7 @@ def calibrate(
 
     require_writable([out], [data, zones])
     model, frame = read_application(path, data, zones, choices=False)
-    calibrated = model.calibrated(frame, amounts(share, "--share"), segment)
+    calibrated = model.calibrated(frame, observed_shares(share), segment)
     save(calibrated, out)
     before, after = (one.shares(frame, segment).to_dict() for one in (model, calibrated))
     constants = {name: value for name, value in calibrated.values.items() if value != model.values.get(name)}
@@ -141,7 +144,7 @@ def pivot(
     from controller.reports.report import Report
     from estimators.errors import InputError
 
-    model, observed = read_model(path), amounts(share, "--share")
+    model, observed = read_model(path), observed_shares(share)
     changes: dict[str, dict[str, float]] = {}
     for target, amount in amounts(change, "--change").items():
         mode, _, coefficient = target.rpartition(":")

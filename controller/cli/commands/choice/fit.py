@@ -13,10 +13,10 @@ from controller.cli.choice_common import (
     SpecArgument,
     ZonesOption,
     present,
-    require_writable,
     save,
 )
 from controller.cli.common import HtmlOption, JsonOption
+from controller.cli.destinations import require_writable
 
 
 def fit(
@@ -33,9 +33,13 @@ def fit(
     from controller.files.choices import read_travellers
     from controller.reports.choice import model_document, model_report, ratios_of
     from estimators import choice
+    from estimators.choice.model import parse_ratio
+    from estimators.choice.structure import Structure
 
     require_writable([out, html], [spec, data, zones])
     specification = choice.Specification.load(spec)
+    for formula in ratio or ():
+        parse_ratio(specification.ratios.get(formula, formula), Structure.of(specification).names)
     with working("Reading") as stage:
         frame = read_travellers(data, specification, specification.columns(), zones)
         stage("Fitting")
@@ -66,6 +70,7 @@ def compare(
     from controller.reports.choice import chance
     from controller.reports.report import Report
     from estimators.choice import likelihood_ratio_test
+    from estimators.choice.results import SIGNIFICANCE
 
     models = [read_model(first), read_model(second)]
     test = likelihood_ratio_test(*models)
@@ -77,7 +82,7 @@ def compare(
     report.heading("Models")
     rows = ((name, str(f.free_parameters), *(f"{x:.3f}" for x in (f.log_likelihood, f.aic, f.bic))) for name, f in fits)
     report.table(("Model", "Parameters", "Log-likelihood", "AIC", "BIC"), rows)
-    finding = "fits significantly better" if test.p_value < 0.05 else "does not fit significantly better"
+    finding = "fits significantly better" if test.p_value < SIGNIFICANCE else "does not fit significantly better"
     report.text(
         f"χ² {test.statistic:.2f}, {test.degrees_of_freedom} d.f., p {chance(test.p_value)}: {fits[1][0]} {finding}."
     )

@@ -11,10 +11,10 @@ from controller.cli.choice_common import (
     SpecArgument,
     ZonesOption,
     present,
-    require_writable,
     save,
 )
 from controller.cli.common import HtmlOption, JsonOption
+from controller.cli.destinations import require_writable
 from estimators.errors import FitError
 
 LocalArgument = Annotated[Path, typer.Argument(metavar="LOCAL", help="The survey from where it would be used.")]
@@ -46,7 +46,7 @@ def transfer(
         there = read_travellers(base, specification, specification.columns(), base_zones)
         here = read_travellers(local, specification, specification.columns(indicators=False), local_zones)
         result = choice.transfer(specification, there, here)
-    if not (out or as_json):
+    if result.recommended and not (out or as_json):
         warn("No model will be written. To keep the recommended one, add --out FILE.")
     present(transfer_report(result, str(base), str(local)), transfer_document(result), as_json, html)
     if out and use and choice.Candidate(use) not in result.models:

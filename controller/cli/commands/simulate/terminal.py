@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from controller.cli.choice_common import require_writable
 from controller.cli.common import (
     ConfigOption,
     DateOrderOption,
@@ -22,7 +21,8 @@ from controller.cli.common import (
     open_site,
     period,
 )
-from controller.cli.terminal_options import NetworkOption
+from controller.cli.destinations import require_writable
+from controller.cli.planning_options import NetworkOption, SeedOption
 from estimators.errors import InputError
 from estimators.vocabulary import DateOrder
 
@@ -43,7 +43,7 @@ def terminal(
         typer.Option("--terminal", metavar="FILE", help="Changes to the built-in terminal. Repeat it for more."),
     ] = None,
     network: NetworkOption = None,
-    seed: Annotated[int, typer.Option(min=0, metavar="N", help="The same seed gives the same result.")] = 0,
+    seed: SeedOption = 0,
     timezone: Annotated[
         str | None, typer.Option(metavar="ZONE", help="For --flights. Default: the site's, or the clock as written.")
     ] = None,
