@@ -8,7 +8,7 @@ import pandas as pd
 from controller.files.frames import read_frame
 from controller.files.table import plain
 from estimators.access.airport import DEFAULT_AIRPORT_PATH, Airport
-from estimators.access.model import AccessModel, placed
+from estimators.access.model import AccessModel
 from estimators.access.parties import PEOPLE, weights_of
 from estimators.access.scenario import Scenario
 from estimators.access.utilities import choice_model
@@ -19,6 +19,7 @@ from estimators.choice.expressions import parse
 from estimators.choice.lookup import look_up
 from estimators.demand.trip_rates import TripRates
 from estimators.errors import InputError
+from estimators.places import placed
 
 
 def airport_trip_rates(airport_path: Path | str | None = None, scenario_path: Path | str | None = None) -> TripRates:

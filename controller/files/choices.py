@@ -10,6 +10,7 @@ from controller.files.table import MissingColumnsError, read_table
 from estimators.choice import ChoiceModel, Specification, join_zones
 from estimators.choice.columns import sources
 from estimators.errors import InputError
+from estimators.places import placed
 
 
 def read_model(path: Path) -> ChoiceModel:
@@ -17,10 +18,8 @@ def read_model(path: Path) -> ChoiceModel:
     if path.suffix.lower() != ".toml":
         return ChoiceModel.load(path)
     specification = Specification.load(path)
-    try:
+    with placed(path):
         return ChoiceModel.stated(specification)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def read_travellers(

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from controller.files.frames import read_frame
-from estimators.errors import InputError
+from estimators.places import placed
 from estimators.survey.design import Design
 from estimators.survey.plan import Plan
 
@@ -13,10 +13,8 @@ from estimators.survey.plan import Plan
 def read_design(plan_path: Path, design_path: Path) -> Design:
     plan = Plan.load(plan_path)
     frame = read_frame(design_path, list(plan.columns), ["situation", "block"])
-    try:
+    with placed(design_path):
         return Design.from_frame(plan, frame)
-    except InputError as error:
-        raise InputError(f"{design_path}: {error}") from None
 
 
 def read_answers(path: Path) -> pd.DataFrame:

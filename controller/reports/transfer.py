@@ -8,6 +8,7 @@ from controller.reports.figure import BLUE, GREY, VERMILION, figure, values
 from controller.reports.report import Report
 from estimators.choice import Candidate, RatioTest, Transfer, Update
 from estimators.choice.pooling import Difference, Pooled
+from estimators.choice.results import SIGNIFICANCE
 from estimators.choice.transferability import Direction
 
 DESCRIPTIONS = {
@@ -46,8 +47,12 @@ def transfer_document(result: Transfer) -> dict[str, Any]:
 
 
 def update_cautions(update: Update | None) -> list[str]:
-    unchosen = update.unchosen if update else ()
-    return [f"No one in the local sample chose {name}, so it has no local constant." for name in unchosen]
+    if update is None:
+        return []
+    cautions = [f"No one in the local sample chose {name}, so it has no local constant." for name in update.unchosen]
+    if (update.scale.p_value or 0) >= SIGNIFICANCE:
+        cautions.append("The updated model's scale is not significantly above 0, so that model is mostly noise.")
+    return cautions
 
 
 def _cautions(result: Transfer) -> list[str]:

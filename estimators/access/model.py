@@ -1,7 +1,6 @@
 """An airport with its parties and its calibrated constants: everything that a scenario is run against."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -16,15 +15,7 @@ from estimators.choice import ChoiceModel
 from estimators.choice.specification import require_known
 from estimators.demand.trip_rates import TripRates
 from estimators.errors import InputError
-
-
-@contextmanager
-def placed(place: object) -> Iterator[None]:
-    """Puts a place in front of any error inside."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+from estimators.places import placed
 
 
 @dataclass(frozen=True)

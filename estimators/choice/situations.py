@@ -91,7 +91,12 @@ class Situations:
         available = self.listed.copy()
         for place, (name, alternative) in enumerate(self.specification.alternatives.items()):
             rows, condition = self.options[place].unnudged, parse(alternative.available)
-            available[place] &= rows.known(condition, f"the availability of {name}", self.listed[place]) != 0
+            values = rows.known(condition, f"the availability of {name}", self.listed[place])
+            # Surveys often code "no answer" as -1, which must not pass for a yes.
+            if (negative := (values < 0) & self.listed[place]).any():
+                cause = f"the availability of {name}, {condition.text!r}, is {values[negative][0]:g}"
+                raise rows.fault(negative, f"{cause}. Compare it with the code for yes, or leave it out with `keep`.")
+            available[place] &= values != 0
         if (stranded := available.sum(axis=0) == 0).any():
             raise self.cases.fault(stranded, "no alternative is available.")
         return available

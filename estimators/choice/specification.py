@@ -109,6 +109,8 @@ class Specification(Document):
     @classmethod
     def of(cls, typed: "Specification | Mapping[str, Any]") -> "Specification":
         """From a dictionary laid out like the TOML file."""
+        if not isinstance(typed, Specification | Mapping):
+            raise InputError("Give a dictionary, or read the file first with Specification.load(path).")
         try:
             return typed if isinstance(typed, Specification) else cls.model_validate(dict(typed))
         except ValidationError as error:

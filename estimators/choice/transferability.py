@@ -103,6 +103,10 @@ class Transfer:
 
     def _advice(self) -> str:
         match self.recommended:
+            case None if self.forward.local is None:
+                return (
+                    "The local sample cannot settle it: nothing that it supports beats its own shares. Ask more people."
+                )
             case None:
                 return "Do not use this specification here: in no form does it predict better than constants alone."
             case Candidate.BORROWED:

@@ -113,6 +113,25 @@ def test_no_coefficient_is_said_to_transfer_if_scaled_where_there_is_no_scale(de
     assert re.search(r"^b .* NO$", desk.run("choice", "transfer", "one.toml", "base.csv", "local.csv"), re.M)
 
 
+def test_a_handful_of_local_choices_neither_condemns_nor_vouches_for_a_model(desk):
+    desk.write("one.toml", 'choice = "took"\n[alternatives]\na = { utility = { b = "x" } }\nb = {}')
+    desk.write("base.csv", "x,took\n" + "1,a\n-1,b\n" * 50 + "1,b\n-1,a\n" * 20)
+
+    def transferred(rows):
+        return desk.json("choice", "transfer", "one.toml", "base.csv", desk.write("local.csv", f"x,took\n{rows}"))
+
+    assert transferred("1,b\n-1,a\n")["verdict"].startswith("The local sample cannot settle it")
+    mostly_alike = "1,a\n-1,b\n" * 2 + "1,b\n-1,a\n"
+    assert "scale is not significantly above 0" in " ".join(transferred(mostly_alike)["cautions"])
+    assert transferred(mostly_alike * 20)["cautions"] == []
+
+
+def test_a_code_for_no_answer_does_not_make_a_mode_available(desk):
+    desk.write("car.toml", 'choice = "took"\n[alternatives]\na = { available = "car", utility = { k = 1 } }\nb = {}')
+    desk.write("cars.csv", "car,took\n1,a\n2,b\n-1,b\n")
+    assert "line 4: the availability of a, 'car', is -1" in desk.refusal("choice", "fit", "car.toml", "cars.csv")
+
+
 def test_a_top_level_key_at_the_end_of_the_file_is_explained(desk):
     desk.write("late.toml", choices.NESTED + '\npanel = "ID"\n')
     assert "panel belongs at the top of the file" in desk.refusal("choice", "fit", "late.toml", "survey.csv")

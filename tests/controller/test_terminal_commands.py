@@ -256,3 +256,9 @@ def test_a_facility_that_nobody_used_has_no_stay(bare):
     bare.write("flights.csv", "flight,direction,scheduled\nA2,arrival,2026-06-01 13:00\n")
     (row,) = (line for line in bare.run(*SIMULATE).splitlines() if line.startswith("Lounge"))
     assert row.split() == ["Lounge", "0", "–", "–", "0"]
+
+
+def test_a_refused_run_leaves_earlier_routes(bare):
+    routes = bare.write("routes.csv", "earlier")
+    assert "No flight carries" in bare.refusal(*SIMULATE, "--from", "2030-01-01", "--routes", routes)
+    assert routes.read_text() == "earlier"

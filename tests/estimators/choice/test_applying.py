@@ -125,3 +125,8 @@ def test_attitudes_are_applied_where_no_one_was_asked_about_them():
     model = ChoiceModel.stated(travellers.attitudes_specification(), travellers.ATTITUDES_TRUTH)
     shares = model.shares(frame[["degree", "young", "female", "child", "own_price", "share_price"]])
     assert shares.to_dict() == pytest.approx(frame.choice.value_counts(normalize=True).to_dict(), abs=0.015)
+
+
+def test_a_path_in_place_of_a_specification_is_explained():
+    with pytest.raises(InputError, match=r"Specification\.load"):
+        fit("access.toml", SURVEY)

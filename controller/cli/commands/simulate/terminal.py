@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -82,10 +83,15 @@ def terminal(
     else:
         raise InputError("Name a schedule with --flights FILE. It has the columns flight, direction and scheduled.")
     with working(f"Simulating {len(schedule):,} flights"), ExitStack() as files:
-        writer = (
-            RouteWriter(files.enter_context(routes.open("w", encoding="utf-8", newline="")), mix) if routes else None
+
+        @cache
+        def writer(path: Path) -> RouteWriter:
+            """Opened at the first journeys, so that a refused run leaves an earlier file as it was."""
+            return RouteWriter(files.enter_context(path.open("w", encoding="utf-8", newline="")), mix)
+
+        summary = simulate(
+            schedule, building, mix, seed, (lambda batch: writer(routes).write(batch)) if routes else None
         )
-        summary = simulate(schedule, building, mix, seed, writer.write if writer else None)
     for caution in cautions(summary):
         warn(caution)
     assumed = sum(node.assumed for node in tables.nodes.values())
