@@ -77,9 +77,13 @@ def set_password(accounts: Accounts, name: str, password: str, by: str) -> None:
 
 
 def set_role(accounts: Accounts, name: str, role: Role, by: str) -> None:
+    """No token that bears their name keeps a higher one."""
     with accounts.transaction():
         user = _existing(accounts, name)
         accounts.query("UPDATE users SET role = ? WHERE name = ?", (role, user.name))
+        for number, held in _tokens_of(accounts, user.name):
+            if not role.covers(held):
+                accounts.query("UPDATE tokens SET role = ? WHERE id = ?", (role, number))
         accounts.record(by, "account", f"Changed {user.name} from {user.role} to {role}")
 
 
@@ -88,7 +92,8 @@ def remove(accounts: Accounts, name: str, by: str) -> None:
     with accounts.transaction():
         name = _existing(accounts, name).name
         accounts.query("DELETE FROM users WHERE name = ?", (name,))
-        accounts.query("DELETE FROM tokens WHERE name = ?", (name,))
+        for number, _ in _tokens_of(accounts, name):
+            accounts.query("DELETE FROM tokens WHERE id = ?", (number,))
         accounts.record(by, "account", f"Removed {name}")
 
 
@@ -101,6 +106,11 @@ def verify(accounts: Accounts, name: str, password: str) -> Identity | None:
     except VerificationError:
         return None
     return Identity(user.name, user.role) if user else None
+
+
+def _tokens_of(accounts: Accounts, name: str) -> list[tuple[int, Role]]:
+    rows = accounts.query("SELECT id, name, role FROM tokens")
+    return [(number, Role(role)) for number, bearer, role in rows if folded(bearer) == folded(name)]
 
 
 def _existing(accounts: Accounts, name: str) -> User:

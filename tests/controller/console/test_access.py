@@ -219,3 +219,15 @@ def test_tls_serves_the_browser_a_secure_cookie_and_the_command_line_too(home, m
         assert "Secure" in sign_in(room.client(verify=trust)).headers["set-cookie"]
         monkeypatch.setenv("CURBWISE_TOKEN", room.token())
         assert home.json("operate", "status")["site"] == "main"
+
+
+def test_a_persons_tokens_are_lowered_and_removed_with_them_however_the_name_was_typed(home):
+    home.configure()
+    with closing(Accounts(home.site().folder.parent)) as accounts:
+        users.add(accounts, "Émile", Role.ADMIN, "three plain words", "test")
+        given = [("émile", Role.ADMIN), ("Émile", Role.VIEWER), ("dispatch", Role.ADMIN)]
+        secrets = [tokens.create(accounts, name, role, "test") for name, role in given]
+        users.set_role(accounts, "Émile", Role.OPERATOR, "test")
+        assert [tokens.holder(accounts, secret, 0).role for secret in secrets] == ["operator", "viewer", "admin"]
+        users.remove(accounts, "Émile", "test")
+        assert [token.name for token in tokens.in_force(accounts)] == ["dispatch"]
