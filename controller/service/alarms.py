@@ -69,7 +69,7 @@ class Alarms:
         with self._lock:
             old = self._active.pop((site, part, subject), None)
         if old:
-            log.info("%s has cleared", old.name, extra={"site": site, "alarm": old.name})
+            log.info("%s has cleared%s", old.name, subject and f" ({subject})", extra={"site": site, "alarm": old.name})
 
     def acknowledge(self, site: str | None, part: str, subject: str, operator: str) -> Alarm | None:
         """None if it has cleared meanwhile."""

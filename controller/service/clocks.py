@@ -53,9 +53,10 @@ class WallClock:
     def closed_by_reading(self, journal: Journal, start: Instant, last: Advice | None) -> list[tuple[Instant, Instant]]:
         now, end = self.now(), start + INTERVAL
         # Readings that miss the grace period still count for as long as they are the latest.
-        undecided = self._closed_until(last) < end or (last is not None and last.failsafe and last.time == end)
-        ready = undecided and timekeeping.is_current(start, now) and readings.is_complete(journal, start)
-        return [(end, now)] if ready else []
+        # One is enough, so that a detector that is back is not called silent for as long as the other is.
+        late = last is not None and last.failsafe and last.time == end
+        ready = late or (self._closed_until(last) < end and readings.is_complete(journal, start))
+        return [(end, now)] if ready and timekeeping.is_current(start, now) else []
 
     def closed_by_tick(self, last: Advice | None) -> Instant | None:
         end = timekeeping.overdue(self.now(), self._grace_seconds)

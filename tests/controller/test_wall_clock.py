@@ -13,6 +13,7 @@ from controller.service.clocks import WallClock
 from controller.service.intake import Delivery
 from controller.service.refits import is_due
 from controller.service.runner import SiteRunner
+from controller.service.site_watch import SiteWatch
 from controller.service.vitals import ClockWatch
 from estimators.vocabulary import DAY, HOUR, INTERVAL, MINUTE, ROADWAYS, Message
 from tests.support.field import FREE, JAMMED, instant, stamp
@@ -54,6 +55,20 @@ def test_a_missing_reading_darkens_the_sign_after_the_grace_period_and_a_late_on
     bench.send(T, arrivals=FREE)
     bench.send(T, arrivals=FREE)
     assert [d.message for d in bench.published] == [Message.USE_ARRIVALS, Message.NONE, Message.USE_ARRIVALS]
+
+
+def test_a_detector_that_comes_back_is_no_longer_blamed_while_the_other_stays_silent(bench, caplog):
+    caplog.set_level("INFO")
+    alarms = Alarms()
+    watch = SiteWatch(bench.runner, alarms)
+    bench.tick(T + 180)
+    watch.report()
+    bench.send(T - INTERVAL, departures=JAMMED)
+    watch.report()
+    dark = bench.published[-1]
+    assert (dark.message, dark.reason) == (Message.NONE, "Dark for safety: the Arrivals detector sent no reading.")
+    assert [alarm.subject for alarm in alarms.active()] == ["arrivals"]
+    assert "detector_silent has cleared (departures)" in caplog.text
 
 
 def test_a_backlog_is_stored_under_its_own_times_and_never_drives_the_sign(bench, home):
