@@ -77,6 +77,8 @@ def _intent(snapshot: Snapshot) -> str:
     first, *later = snapshot.plan
     until = clock_time(first.end, zone)
     ending = f"until {until}, then {_verb(later[0].message)}" if later else f"until at least {until}"
+    if later[1:]:  # or the second period would seem to last
+        ending += f" until {clock_time(later[0].end, zone)}"
     unasked = snapshot.orders.mode is Mode.AUTO or not any(period.message.lit for period in (first, *later[:1]))
     intent = "The controller plans to" if unasked or decision.operator else _INTENTS[snapshot.orders.mode]
     return f"{intent} {_verb(first.message)} {ending}. {next_look}"

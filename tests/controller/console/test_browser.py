@@ -201,9 +201,15 @@ def test_an_admin_sees_a_new_token_once_and_a_chosen_theme_is_kept(room, visit):
 
 @dataclass(frozen=True)
 class Foreseeing(ReactiveRule):
+    lit_intervals: int = 6
+
     def propose(self, situation):
         band = Band((90.0,) * 8, (225.0,) * 8, (360.0,) * 8)
-        plan = (Message.NONE,) * 2 + (Message.USE_ARRIVALS,) * 6
+        plan = (
+            (Message.NONE,) * 2
+            + (Message.USE_ARRIVALS,) * self.lit_intervals
+            + (Message.NONE,) * (6 - self.lit_intervals)
+        )
         return replace(super().propose(situation), outlook=Outlook(plan, (band, band)))
 
 
@@ -219,6 +225,9 @@ def test_the_plan_and_its_band_are_drawn_when_there_is_one(room, field, visit):
     # The flow axis runs to 450, so 360 lies 20% from its top and 90 lies 80% from it.
     box = page.locator("#departures path.band").nth(1).evaluate("path => [path.getBBox().y, path.getBBox().height]")
     assert box == [20, 60]
+    runner.rules = replace(runner.rules, policy=Foreseeing(lit_intervals=3))
+    field.interval(T + 900)
+    expect(page.locator("#next")).to_contain_text("dark until 07:00, then show Use Arrivals until 07:45.")
 
 
 def test_the_model_and_a_replay_draw_their_figures_under_the_content_policy(room, field, visit):
