@@ -13,6 +13,7 @@ RUN useradd --uid 10001 --home-dir /var/cache/curbwise curbwise \
 COPY --from=build /opt/curbwise /opt/curbwise
 ENV PATH=/opt/curbwise/bin:$PATH \
     NUMBA_CACHE_DIR=/var/cache/curbwise/numba \
+    PYTENSOR_FLAGS=cxx= \
     CURBWISE_DATA_FOLDER=/var/lib/curbwise \
     CURBWISE_CONSOLE__HOST=0.0.0.0 \
     CURBWISE_CONSOLE__PORT=8080

@@ -5,6 +5,8 @@ from dataclasses import replace
 from controller.core.orders import Mode, Orders, Override
 from controller.journal import actions, standing
 from controller.journal.database import Journal
+from controller.site import Site
+from estimators.local_time import date_and_time
 from estimators.vocabulary import Instant
 
 
@@ -29,6 +31,17 @@ def resume_orders(journal: Journal, configured: Mode, now: Instant) -> Orders:
         journal.remember("configured_mode", configured)
         standing.save_orders(journal, orders)
     return orders
+
+
+def overrides_to_come(site: Site, now: Instant) -> list[str]:
+    """Names each that a start of the service would resume, or show later."""
+    with site.open_journal() as journal:
+        orders = standing.load_orders(journal)
+    return [
+        f"{override_name(o)} from {date_and_time(o.start, site.zone)} to {date_and_time(o.until, site.zone)}"
+        for o in (orders.overrides if orders else ())
+        if o.until > now
+    ]
 
 
 def not_yet_begun(orders: Orders, now: Instant) -> tuple[Override, ...]:

@@ -10,9 +10,13 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from controller.config import InfluxSettings
+from controller.core.orders import Mode, Orders, Override
+from controller.journal import readings, standing
+from controller.journal.readings import Reading
 from controller.service import alarms
 from controller.service.doctor import servers
 from controller.service.influx import Influx
+from estimators.vocabulary import ROADWAYS, Message
 from tests.support.console import api_client
 from tests.support.field import FREE, JAMMED, Field, instant
 from tests.support.home import Home, site_table
@@ -87,6 +91,15 @@ def test_the_doctor_tells_missing_rights_in_influxdb_from_a_wrong_password(home,
         assert "403: the database must exist, and the user needs rights" in diagnosis(home)["InfluxDB"]
 
 
+def test_the_doctor_blames_no_detector_for_the_gap_between_old_history_and_the_first_live_readings(home):
+    rows = [Reading(T + i * 900, roadway, 200 + i % 7, 24) for i in (-5000, *range(8)) for roadway in ROADWAYS]
+    with home.configure(speeds=True).site().open_journal() as journal:
+        readings.store(journal, rows[:-2] + rows[-1:], "test", T)
+    found = diagnosis(home)
+    assert "12% of its last week" in found["main Departures detector"]
+    assert "main Arrivals detector" not in found
+
+
 def test_the_doctor_on_a_new_site_creates_nothing(home, shipped, monkeypatch):
     assert "Start the broker" in diagnosis(home)["broker"]
     monkeypatch.setattr(servers, "PATIENCE_SECONDS", 2)
@@ -115,6 +128,19 @@ def test_a_backup_taken_under_load_restores_a_working_service(home, mosquitto, f
     assert other.site().trip_rates_path.read_text() == "{}"
     with other.embedded_service(), api_client(f"http://127.0.0.1:{other.console_port}", token) as api:
         eventually(lambda: api.get("/api/sites/main").json()["sign"]["reason"] == "Crash", "the override")
+
+
+def test_a_restore_names_the_overrides_that_come_back(home, tmp_path):
+    over = Override(Message.NONE, T - 4000 * 86400, T - 3999 * 86400, "omar", "Long over")
+    closure = Override(
+        Message.USE_ARRIVALS, instant("2090-06-01T22:00-07:00"), instant("2090-06-02T02:00-07:00"), "olga", "Works"
+    )
+    with home.site().open_journal() as journal:
+        standing.save_orders(journal, Orders(Mode.AUTO, (over, closure)))
+    home.run("backup", tmp_path / "b.zip")
+    status, _, warnings = home.invoke("restore", tmp_path / "b.zip", "--replace")
+    assert (status, "omar" in warnings) == (0, False)
+    assert "main: olga's Use Arrivals from 2090-06-01 22:00 to 2090-06-02 02:00" in " ".join(warnings.split())
 
 
 def test_a_restore_deletes_nothing_and_can_be_of_one_site(home, tmp_path):
@@ -215,7 +241,8 @@ def test_the_shipped_broker_keeps_a_long_queue_through_a_kill(home, shipped):
         for i in range(1500):
             detectors.send(T - i * 900, "arrivals", i, 24)
         detectors.flush()
-    eventually(lambda: (shipped.folder / "mosquitto.db").read_bytes().count(b'"flow"') == 1500, "the queue to be saved")
+    saved = shipped.folder / "mosquitto.db"
+    eventually(lambda: saved.exists() and saved.read_bytes().count(b'"flow"') == 1500, "the queue to be saved")
     shipped.restart(kill=True)
     with home.embedded_service() as service:
         eventually(lambda: service.runners["main"].counts["readings"] == 1500, "every reading")

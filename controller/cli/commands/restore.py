@@ -1,5 +1,6 @@
 """`curbwise restore`."""
 
+import time
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
@@ -17,20 +18,25 @@ def restore(
     as_json: JsonOption = False,
 ) -> None:
     """Put a backup in place. Stop the service first."""
-    from controller.cli.output import print_json, say
+    from controller.cli.output import print_json, say, warn
     from controller.config import load_config
-    from controller.service import backups
+    from controller.service import backups, modes
+    from controller.site import all_sites
 
-    folder = load_config(config_path(config)).data_folder
-    made_at, files, aside = backups.restore(file, folder, site, replace)
+    settings = load_config(config_path(config))
+    made_at, files, aside = backups.restore(file, settings.data_folder, site, replace)
     made = datetime.fromtimestamp(made_at, UTC)
     if as_json:
         print_json({"made_at": made.isoformat(), "files": files, "replaced": aside and str(aside)})
-        return
-    say(f"Restored {len(files)} files to {folder}, as of {made:%Y-%m-%d %H:%M} UTC.")
-    if aside:
-        say(f"What was there before is in {aside}.")
-    say("Modes, overrides and accounts are as they were then." if site is None else "Its orders are as they were then.")
+    else:
+        say(f"Restored {len(files)} files to {settings.data_folder}, as of {made:%Y-%m-%d %H:%M} UTC.")
+        if aside:
+            say(f"What was there before is in {aside}.")
+        say(f"{'Its mode and overrides' if site else 'Modes, overrides and accounts'} are as they were then.")
+    for here in all_sites(settings):
+        if site in (None, here.name) and here.journal_path.exists():
+            for override in modes.overrides_to_come(here, int(time.time())):
+                warn(f"{here.name}: {override} comes back too. If it was cancelled since, cancel it again.")
 
 
 def register(app: typer.Typer) -> None:

@@ -75,7 +75,9 @@ def _check_readings(site: Site, journal: Journal, curves: Curves | None) -> Iter
         yield Check("warning", subject, f"{span}, which is not up to now.", remedy)
     else:
         yield Check("ok", subject, f"{span}.")
-    faults = find_faults(history.load(journal, max(start, end - WEEK), end), curves)
+    # The gap between imported history and the first live reading is no detector's fault.
+    first = min(reading.time for reading in readings.between(journal, end - WEEK, end))
+    faults = find_faults(history.load(journal, first, end), curves)
     for roadway in ROADWAYS:
         counts = np.bincount(faults[:, roadway.column], minlength=len(Fault))
         if (share := counts[1:].sum() / len(faults)) > FAULTY_SHARE:
