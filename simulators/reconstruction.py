@@ -6,10 +6,11 @@ from typing import Self
 import numpy as np
 
 from estimators.arrays import Bools, Floats
+from estimators.compiled import kernel
 from estimators.congestion import Curves, critical_ratios
 from estimators.history import History
 from estimators.queue.evidence import free_speed_at, gather
-from estimators.queue.model import SUBSTEPS, Physics, advance, kernel, observe, shocks
+from estimators.queue.model import SUBSTEPS, Physics, advance, observe, shocks
 from estimators.queue.tracking import draw_history
 from estimators.site_model import Dynamics
 from estimators.vocabulary import HOUR, INTERVAL

@@ -1,6 +1,7 @@
 """The `curbwise` command."""
 
 import io
+import os
 import sqlite3
 import sys
 from pathlib import Path
@@ -59,6 +60,8 @@ def _options(
 
 
 def main() -> None:
+    # Its matrices are small, and BLAS's idle threads would spin against the decisions and against each other.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from estimators.arrays import Bools, Floats, Singles
-from estimators.queue.model import SUBSTEPS, Physics, advance, kernel, shocks
+from estimators.compiled import kernel
+from estimators.queue.model import SUBSTEPS, Physics, advance, shocks
 
 QUEUES, LOADS, STRAYS = 32, 161, 7
 AS_FORECAST = STRAYS // 2
@@ -93,6 +94,7 @@ def _expect(p: Physics, moves: Singles, ahead: Prospect, h: int, lit: bool, late
     # How many obey is uncertain too, both by chance and because the rate is.
     spread = np.sqrt((root[h, h] * (1 - rate)) ** 2 + demand * rate + lit * (demand * ahead.rate_spread[h]) ** 2)
     costs = np.full((STRAYS, QUEUES), ahead.lit_cost[h] * lit, np.float32)
+    following, expected = np.ones(QUEUES + 1, np.float32), np.empty(QUEUES, np.float32)
     for s in range(STRAYS):
         stray, cost = STRAY_REACH * (2 * s / (STRAYS - 1) - 1), costs[s]
         for k in range(len(_NODES)):
@@ -100,12 +102,12 @@ def _expect(p: Physics, moves: Singles, ahead: Prospect, h: int, lit: bool, late
             load = moves[round(min(max(arrivals / (MOST_LOAD * p.capacity), 0.0), 1.0) * (LOADS - 1))]
             next_stray = (carried * stray + news * _NODES[k]) / stray_next
             x = min(max((next_stray / STRAY_REACH + 1) / 2, 0.0), 0.9999) * (STRAYS - 1)
-            below, share = int(x), x - int(x)
-            for j in range(QUEUES + 1):
-                value = 1.0 if j == QUEUES else later[below, j] * (1 - share) + later[below + 1, j] * share
-                weight = np.float32(_WEIGHTS[k] * value)
-                for i in range(QUEUES):
-                    cost[i] += weight * load[j, i]
+            below, share = int(x), np.float32(x - int(x))
+            for j in range(QUEUES):
+                following[j] = later[below, j] + (later[below + 1, j] - later[below, j]) * share
+            np.dot(following, load, expected)
+            for i in range(QUEUES):
+                cost[i] += np.float32(_WEIGHTS[k]) * expected[i]
     return costs
 
 

@@ -32,8 +32,11 @@ def values(numbers: ArrayLike, decimals: int = 3) -> list[float | None]:
 
 
 def local_times(times: Ints, zone: ZoneInfo) -> list[str]:
-    """Plotly has no time zones, so it is given the wall clock's readings."""
-    return [str(time) for time in wall_seconds(times, zone).astype("datetime64[s]").astype("datetime64[m]")]
+    """Plotly has no time zones, so it is given the wall clock's readings. They stand still where it goes back."""
+    wall = wall_seconds(times, zone)
+    if (np.diff(times) > 0).all():
+        wall = np.maximum.accumulate(wall)
+    return [str(time) for time in wall.astype("datetime64[s]").astype("datetime64[m]")]
 
 
 def line(name: str, x: list[Any], y: ArrayLike, colour: str, dash: str = "solid", **trace: Any) -> Trace:

@@ -7,7 +7,8 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from estimators.access.default_rates import default_trip_rates
-from estimators.arrays import Floats
+from estimators.arrays import Bools, Floats, Ints
+from estimators.compiled import kernel
 from estimators.demand.curb_profiles import (
     KINDS,
     PROFILE_STEP,
@@ -38,35 +39,56 @@ class DemandChain(Frozen):
         return np.asarray((per_seat[:, None, :] * (SHIFTS == 0)[:, None]).reshape(-1, 2))
 
     @cached_property
-    def _kernels(self) -> Floats:
-        """By kind of flight, from the longest time before it to the longest after."""
-        kernels = np.zeros((len(KINDS), 2 * PROFILE_STEPS))
-        for kernel, kind in zip(kernels, KINDS, strict=True):
-            kernel[PROFILE_STEPS:] = getattr(self.profiles, kind)
-            if kind.endswith("departure"):
-                kernel[:] = kernel[::-1].copy()
-        return kernels
+    def _shares(self) -> Floats:
+        return np.array([getattr(self.profiles, kind) for kind in KINDS])
 
     def seats_at_curb(self, flights: Flights, start: Instant, step: int, steps: int, zone: ZoneInfo) -> Floats:
         """A row per step, and a column for each direction at each of SHIFTS."""
         origin, bins = start - _MARGIN * PROFILE_STEP, steps * step // PROFILE_STEP + 2 * _MARGIN
         # People come for a departure as it was scheduled, and from an arrival as it really lands.
         when = np.where(flights.arriving, flights.expected, flights.scheduled)
-        place = (when - origin + PROFILE_STEP // 2) // PROFILE_STEP
-        near = (place >= 0) & (place < bins)
-        seats = np.where(np.isnan(flights.seats[near]), self.rates.usual_seats, flights.seats[near])
-        kinds = flight_kinds(flights.arriving[near], seats, wall_seconds(when[near], zone) % DAY)
-        flown = np.bincount(kinds * bins + place[near], seats, len(KINDS) * bins).reshape(-1, bins)
-        at_curb = np.zeros((2, bins + 1))
-        for kind, row, kernel in zip(KINDS, flown, self._kernels, strict=True):
-            at_curb[int(kind.endswith("arrival")), 1:] += np.convolve(row, kernel)[PROFILE_STEPS:][:bins]
-        edges = (start - origin + np.arange(steps + 1)[:, None] * step - SHIFTS) / PROFILE_STEP
-        so_far = [np.interp(edges, np.arange(bins + 1), total) for total in at_curb.cumsum(axis=1)]
-        return np.diff(np.hstack(so_far), axis=0)
+        seats = np.where(np.isnan(flights.seats), self.rates.usual_seats, flights.seats)
+        kinds = flight_kinds(flights.arriving, seats, wall_seconds(when, zone) % DAY)
+        places = (when - origin + PROFILE_STEP // 2) // PROFILE_STEP
+        so_far = _seats_so_far(places, kinds, flights.arriving, seats, self._shares, bins)
+        return _in_steps(so_far, (start - origin - SHIFTS) / PROFILE_STEP, step / PROFILE_STEP, steps)
 
     def unscheduled(self, step: int) -> Floats:
         """Vehicles per step that no flight brings, by local time of day and roadway."""
         return np.asarray(np.array(self.rates.unscheduled_per_hour)[np.arange(0, DAY, step) // HOUR] * step / HOUR)
+
+
+@kernel
+def _seats_so_far(places: Ints, kinds: Ints, arriving: Bools, seats: Floats, shares: Floats, bins: int) -> Floats:
+    """By direction: the seats whose people have been at the curb before each 5-minute bin."""
+    so_far = np.zeros((2, bins + 1))
+    for f in range(len(places)):
+        place, profile = places[f], shares[kinds[f]]
+        if arriving[f]:
+            for k in range(max(0, -place), min(PROFILE_STEPS, bins - place)):
+                so_far[1, place + k + 1] += seats[f] * profile[k]
+        else:
+            for k in range(max(0, place - bins), min(PROFILE_STEPS, place)):
+                so_far[0, place - k] += seats[f] * profile[k]
+    for b in range(bins):
+        so_far[0, b + 1] += so_far[0, b]
+        so_far[1, b + 1] += so_far[1, b]
+    return so_far
+
+
+@kernel
+def _in_steps(so_far: Floats, firsts: Floats, width: float, steps: int) -> Floats:
+    """The increase over each step, for each direction and each first edge. Edges and widths are in bins."""
+    seats = np.empty((steps, 2 * len(firsts)))
+    for column in range(seats.shape[1]):
+        total, before = so_far[column // len(firsts)], 0.0
+        for t in range(steps + 1):
+            edge = firsts[column % len(firsts)] + t * width
+            reached = total[int(edge)] + (edge - int(edge)) * (total[int(edge) + 1] - total[int(edge)])
+            if t:
+                seats[t - 1, column] = reached - before
+            before = reached
+    return seats
 
 
 def default_chain() -> DemandChain:

@@ -9,7 +9,7 @@ scales with its slope: on a day of delays, the whole pattern slides.
 from functools import cached_property, lru_cache
 
 import numpy as np
-from scipy import linalg
+from scipy.linalg import blas
 
 from estimators.arrays import Floats, Ints
 from estimators.documents import Frozen
@@ -44,10 +44,11 @@ SHAPES = level_shapes, clump_shapes, lateness_shapes
 
 def sizes(baseline: Floats, floor: Floats) -> Floats:
     """Vehicles per unit of level, of clump and of lateness. The floor lets an empty night stray too."""
-    scaled = np.empty((3, *baseline.shape))
+    scaled = np.zeros((3, *baseline.shape))
     scaled[0], scaled[1] = baseline + floor, np.sqrt(baseline + 1)
     scaled[2, 1:-1] = (baseline[2:] - baseline[:-2]) / 2
-    scaled[2, 0], scaled[2, -1] = scaled[2, 1], scaled[2, -2]
+    if len(baseline) > 2:
+        scaled[2, 0], scaled[2, -1] = scaled[2, 1], scaled[2, -2]
     return scaled
 
 
@@ -81,8 +82,8 @@ class Wander(Frozen):
         unknown = np.isnan(stray)
         self._allow_for_odd_day(covariance, baseline, counts)
         covariance.flat[: past * (baseline.size + 1) : baseline.size + 1] += np.where(unknown, 1e18, doubt.ravel())
-        root = linalg.cholesky(covariance, lower=True, overwrite_a=True, check_finite=False)
-        news = linalg.solve_triangular(root[:past, :past], np.where(unknown, 0, stray), lower=True, check_finite=False)
+        root = np.linalg.cholesky(covariance)
+        news = blas.dtrsv(root[:past, :past].T, np.where(unknown, 0, stray), trans=1)
         mean = baseline[len(counts) :] + (root[past:, :past] @ news).reshape(-1, baseline.shape[1])
         return np.maximum(mean, 0), root[past:, past:] @ root[past:, past:].T
 

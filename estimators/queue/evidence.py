@@ -3,11 +3,11 @@
 import numpy as np
 
 from estimators.arrays import Bools, Floats
+from estimators.compiled import kernel
 from estimators.congestion import QUIET_LOAD, SHAPE_LOADS, Curves, SpeedFlowCurve
 from estimators.demand.wander import Wander
 from estimators.history import History
 from estimators.local_time import wall_seconds
-from estimators.queue.model import kernel
 from estimators.queue.tracking import Evidence
 from estimators.vocabulary import DAY, HOUR
 

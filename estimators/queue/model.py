@@ -8,16 +8,14 @@ queue nears it, and once the queue covers it, flow shows only what gets through.
 from functools import cache, cached_property
 from typing import NamedTuple, Self
 
-import numba
 import numpy as np
 from pydantic import PositiveFloat, model_validator
 
 from estimators.arrays import Floats
+from estimators.compiled import kernel
 from estimators.documents import Frozen
 
 SUBSTEPS = 5
-
-kernel = numba.njit(cache=True, fastmath={"contract", "reassoc", "arcp"}, nogil=True, error_model="numpy")
 
 
 class Physics(NamedTuple):

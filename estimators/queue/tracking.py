@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from estimators.arrays import Floats, Ints, runs
-from estimators.queue.model import Physics, advance, kernel, observe, shocks
+from estimators.compiled import kernel
+from estimators.queue.model import Physics, advance, observe, shocks
 
 DEMAND, LOSS, LUCK, QUEUE, LEVEL = range(5)
 """A particle's fields. The first three are kept for each interval."""
