@@ -41,7 +41,8 @@ def explain(focus: Appraisal, lit: bool, obeyed: bool, situation: Situation) -> 
     chance, by = f"{min(max(focus.jam_chance, 0.01), 0.99):.0%}", after(focus.jam_by + 1)
     risk = f"{roadway.label} is {chance} likely to jam by {by}"
     if congested:
-        risk = f"{roadway.label} is congested ({chance} likely to stay so until {by})"
+        state = "congested" if focus.jam_chance >= 0.5 else "congested but clearing"
+        risk = f"{roadway.label} is {state} ({chance} likely to stay jammed until {by})"
     hours = f"{focus.saving_hours:,.{0 if focus.saving_hours >= 9.5 else 1}f} vehicle-hours"
     if lit:
         return f"{risk} and {roadway.other.label} has room; saves about {hours}."

@@ -101,7 +101,7 @@ def cautions(replay: Replay) -> list[str]:
     if replay.fitted_on_period:
         notes.append(
             "The model was fitted on this period or on later history, which flatters it. "
-            "For a fair test, run `curbwise fit --to` an earlier date."
+            "For a fair test, run `curbwise fit --to DATE` with an earlier date."
         )
     if not (replay.model and replay.model.dynamics):
         return [*notes, "There is no what-if, since the site has too little history for a queue model."]

@@ -17,6 +17,9 @@ from estimators.vocabulary import DAY, HOUR, INTERVAL, Instant
 
 MEMORY = 8 * HOUR
 """How much of the recent error a forecast looks at."""
+MOST_LEVEL = 1.6
+"""Times the baseline. Demand beyond that is added as vehicles, and fades, rather than carried on as a share."""
+FLOOD_FADING = 2 * HOUR
 Z_90 = 1.645
 UNSHIFTED = np.flatnonzero(np.tile(SHIFTS == 0, 2))
 
@@ -111,7 +114,13 @@ class Forecaster(Frozen):
         """`baseline` starts with `recent` and runs on past it. `doubt` is the variance of each recent count."""
         seconds = second_of_week(recent.start + np.arange(len(baseline)) * recent.step, recent.zone) % DAY
         doubt = np.zeros_like(recent.counts) if doubt is None else doubt
-        return Forecast(*self.wander.condition(baseline, seconds, recent.counts, doubt), self.band_width)
+        # A flood at an empty hour is an event, and no sign that the coming peak will be twenty times its size.
+        ceiling, past = MOST_LEVEL * baseline + 4 * np.sqrt(baseline + 1), len(recent)
+        mean, covariance = self.wander.condition(baseline, seconds, np.minimum(recent.counts, ceiling[:past]), doubt)
+        flood = np.fmax(recent.counts[-1] - ceiling[past - 1], 0)
+        fading = np.exp(-np.arange(1, len(mean) + 1) * recent.step / FLOOD_FADING)[:, None]
+        mean = np.minimum(mean, ceiling[past:])
+        return Forecast(mean + flood * fading, covariance, self.band_width)
 
     def scaled(self, factors: Floats) -> "Forecaster":
         """With each series' demand multiplied, as a change in people's choice of mode would."""

@@ -86,6 +86,16 @@ def test_a_holiday_pulls_the_forecast_down_within_hours():
     assert forecaster.forecast(series.rows(0, 28 * PER_DAY + 48), 4).mean.mean() < 68
 
 
+def test_a_flood_at_night_does_not_multiply_the_morning_peak():
+    series = weekly_series(29)
+    series = replace(series, counts=np.maximum(series.counts - 95, 0))
+    forecaster, _ = fit_forecaster(series.rows(0, 28 * PER_DAY), default_chain())
+    series.counts[28 * PER_DAY + 6 :] = 150
+    mean = forecaster.forecast(series.rows(0, 28 * PER_DAY + 18), 12).mean
+    assert mean[0] > 100
+    assert mean.max() < 2.1 * 305
+
+
 def test_a_cancelled_bank_lowers_the_forecast_only_once_it_is_known(flown):
     forecaster, past = flown
     bank = (past.flights.scheduled > past.end + 2 * HOUR) & (past.flights.scheduled < past.end + 5 * HOUR)

@@ -28,7 +28,7 @@ def program(name):
     return path or unavailable(f"{name} is not installed; `make servers` installs it on Debian")
 
 
-def eventually(condition, what="the condition", seconds=60):
+def eventually(condition, what="the condition", seconds=180):
     """The limit only keeps a broken test from hanging; it is no claim about speed."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):
