@@ -30,7 +30,7 @@ from simulators import what_if
 
 RUN_IN = DAY // 2
 """A policy has no memory and the guards' is hours long, so this much before a week settles how it starts."""
-WORTH_PROCESSES = 16
+WORTH_PROCESSES = 6
 """Weeks of work that repay starting other processes."""
 
 Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]

@@ -1,15 +1,19 @@
 """Runs a sign policy in a simulated world and keeps the score."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
 from estimators.arrays import Floats
 from estimators.history import History, SignPeriod
 from estimators.vocabulary import HOUR, INTERVAL, MINUTE, ROADWAYS, Instant, Message
-from simulators.landside import Outcome
+
+if TYPE_CHECKING:  # it brings in scipy.signal, which a replay has no use for
+    from simulators.landside import Outcome
 
 
 class Showing(NamedTuple):

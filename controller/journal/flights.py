@@ -27,44 +27,40 @@ def store(journal: Journal, updates: Sequence[Flight], now: Instant, from_file: 
     A file does not say when the past was known. Its past flights count as in the timetable a week ahead,
     and their delays and cancellations as known only at the scheduled time.
     """
-    new = replaced = 0
+    if not updates:
+        return Stored(0, 0, 0)
+    times = [update.scheduled for update in updates]
+    rows = journal.sql.execute(
+        """SELECT scheduled, direction, flight, known_from, seats, estimated, cancelled FROM flights
+           WHERE scheduled BETWEEN ? AND ? AND known_until = ?""",
+        (min(times), max(times), LATEST),
+    )
+    latest = {row[:3]: row[3:] for row in rows}
+    new, replaced, versions = 0, 0, []
     for update in updates:
-        past = from_file and update.scheduled <= now
-        latest = journal.sql.execute(
-            """SELECT known_from, seats, estimated, cancelled FROM flights
-               WHERE scheduled = ? AND direction = ? AND flight = ? ORDER BY known_from DESC LIMIT 1""",
-            update[:3],
-        ).fetchone()
-        if latest is None:
-            new += 1
-            latest = (update.scheduled - WEEK if past else now, update.seats, None, False)
-            _add_version(journal, update, *latest)
-            was_known = False
-        else:
-            was_known = True
-        known_from, *old = latest
+        key, past = (update.scheduled, update.direction.value, update.flight), from_file and update.scheduled <= now
+        if is_new := key not in latest:
+            latest[key] = (update.scheduled - WEEK if past else now, update.seats, None, False)
+            versions.append((*key, LATEST, *latest[key]))
+        known_from, *old = latest[key]
         values = [was if given is None else given for was, given in zip(old, update[3:], strict=True)]
+        new += is_new
         if values != old:
-            replaced += was_known
-            known_from = max(known_from, update.scheduled if past else now)
-            journal.sql.execute(
-                """UPDATE flights SET known_until = ?
-                   WHERE scheduled = ? AND direction = ? AND flight = ? AND known_until = ?""",
-                (known_from, *update[:3], LATEST),
-            )
-            _add_version(journal, update, known_from, *values)
+            replaced += not is_new
+            news_at = max(known_from, update.scheduled if past else now)
+            versions += [(*key, news_at, *latest[key]), (*key, LATEST, news_at, *values)]
+            latest[key] = (news_at, *values)
+    journal.sql.executemany(
+        """REPLACE INTO flights (scheduled, direction, flight, known_until, known_from, seats, estimated, cancelled)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
+        versions,
+    )
     return Stored(new, len(updates) - new - replaced, replaced)
 
 
 def is_known(journal: Journal, flight: Flight) -> bool:
     query = "SELECT 1 FROM flights WHERE scheduled = ? AND direction = ? AND flight = ?"
     return journal.sql.execute(query, flight[:3]).fetchone() is not None
-
-
-def _add_version(journal: Journal, flight: Flight, known_from: Instant, *values: int | None) -> None:
-    journal.sql.execute(
-        "REPLACE INTO flights VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*flight[:3], known_from, LATEST, *values)
-    )
 
 
 def as_versions(flights: Sequence[Flight]) -> Flights:
