@@ -81,7 +81,7 @@ class Planner:
         forecast = belief.forecast
         lost = self._capacity * belief.lost * self._loss_lasts ** np.arange(1, HORIZON + 1)[:, None]
         load = (forecast.mean + 2.5 * forecast.deviation + lost).max(axis=0) / self._capacity
-        at_risk = [load[r] > 0.9 or belief.queues[r][-1] > 0.2 * self._jam_queues[r] for r in (0, 1)]
+        at_risk = [load[r] > 0.97 or belief.queues[r][-1] > 0.2 * self._jam_queues[r] for r in (0, 1)]
         if not any(at_risk):
             return [Appraisal(roadway) for roadway in ROADWAYS]
         strays = (np.linalg.cholesky(forecast.covariance) @ _normal_draws()).reshape(HORIZON, 2, DRAWS)
