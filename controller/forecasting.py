@@ -84,7 +84,7 @@ def forecast_site(site: Site, start: Instant, intervals: int, changed: TripRates
     listed = len(whole.flights.listed_at(start))
     sources = ["the time of week", "flights" * bool(dynamics.forecaster.uses_flights and listed)]
     sources.append("the last hours' readings" * bool(np.isfinite(recent.flow).any()))
-    return SiteForecast(start, demand, messages, ", ".join(filter(None, sources)))
+    return SiteForecast(start, demand, messages, " and ".join(", ".join(filter(None, sources)).rsplit(", ", 1)))
 
 
 def _scaled(demand: Forecast, factors: Floats) -> Forecast:

@@ -125,7 +125,7 @@ def _below(path: Path, header: list[str], rows: Rows, separator: str | None) -> 
 
 def _missing_columns(path: Path, missing: list[str], header: list[str], hint: str = "") -> InputError:
     return MissingColumnsError(
-        f"{path} has no column {' or '.join(map(repr, missing))}.{did_you_mean(missing[0], header)} "
+        f"{path} has no column {', '.join(map(repr, missing))}.{did_you_mean(missing[0], header)} "
         f"Its columns are: {', '.join(title[:60] for title in header[:40])}. {hint}".strip()
     )
 

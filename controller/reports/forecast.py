@@ -1,5 +1,6 @@
 """A forecast as JSON, as a table and as a report, alone or beside a scenario's."""
 
+from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -43,7 +44,7 @@ def forecast_table(
         if scenario:
             header.append("Scenario")
             columns.append([f"{mean:,.0f}" for mean in scenario.demand.mean[:, r]])
-    times = [date_and_time(time, zone) for time in _times(forecast).tolist()]
+    times = [f"{datetime.fromtimestamp(time, zone):%a %H:%M}" for time in _times(forecast).tolist()]
     return header, [list(row) for row in zip(times, *columns, strict=True)]
 
 

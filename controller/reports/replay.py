@@ -189,10 +189,13 @@ def _timeline(replay: Replay) -> Figure:
             *(_bars(row, times, lit[:, r], r) for row, lit in (("Logged", history.lit), ("curbwise", decided))),
         ]
     first_week = [times[0], times[min(len(history), WEEK // INTERVAL)]]
+    # Months of lines would only blot the strip, so it shows the messages alone.
+    hidden = {"rangemode": "fixed", "range": [-2, -1]}
+    strip = {"visible": True, "thickness": 0.06, "yaxis": hidden, "yaxis2": hidden}
     return figure(
         traces,
         height=620,
-        xaxis={"anchor": "y2", "range": first_week, "rangeslider": {"visible": True, "thickness": 0.06}},
+        xaxis={"anchor": "y2", "range": first_week, "rangeslider": strip},
         yaxis={"domain": [0.4, 0.85], "range": [0, HIGHEST_RATIO + 0.05], "title": {"text": "Critical ratio"}},
         yaxis2={"domain": [0, 0.35], "rangemode": "tozero", "title": {"text": "Vehicles per 15 min"}},
         yaxis3={"domain": [0.88, 1], "type": "category", "categoryarray": ["Logged", "curbwise"], "range": [-0.5, 1.5]},

@@ -34,6 +34,7 @@ def forecast(
     from controller.forecasting import default_start, forecast_site, intervals_in_day
     from controller.ground_access import site_trip_rates
     from controller.reports import forecast as reporting
+    from estimators.local_time import date_and_time
 
     if day and start:
         raise InputError("Give --day or --from, not both.")
@@ -52,7 +53,10 @@ def forecast(
         document = reporting.forecast_document(usual, here.zone)
         print_json(document | {"scenario": changed and reporting.forecast_document(changed, here.zone)})
         return
-    print_table(f"Vehicles per 15 minutes ({here.zone})", *reporting.forecast_table(usual, changed, here.zone))
+    print_table(
+        f"Vehicles per 15 minutes from {date_and_time(first, here.zone)} ({here.zone})",
+        *reporting.forecast_table(usual, changed, here.zone),
+    )
     say("\n".join(["", *reporting.findings(usual, changed, here.zone), *[f"Wrote {html}."] * bool(html)]))
 
 
