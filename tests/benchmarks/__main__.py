@@ -12,12 +12,13 @@ import sys
 
 BENCHMARKS = """
 interfaces
-control
-control --scenario long-ramp
-control --scenario regional
+control --days 7
+control --scenario long-ramp --days 7
+control --scenario regional --days 7
 control --engine sumo
 what_if
 response_coverage
+response_own_history
 response_planted
 published_regression
 detectors
