@@ -21,7 +21,7 @@ from simulators.scenario import Scenario
 from simulators.trial import LateOperator, Trial
 
 HISTORY_DAYS = 28
-OPENS_AT = 4 * HOUR + 30 * MINUTE
+OPENS_AT = 4 * HOUR + 45 * MINUTE
 """Shortly before the morning peak."""
 PATIENCE_SECONDS = 7
 
