@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
+from estimators.domain.events import NO_EVENTS, Events
 from estimators.domain.flights import NO_FLIGHTS, Flights
 from estimators.domain.local_time import wall_seconds
 from estimators.domain.steps import Steps
@@ -36,12 +37,20 @@ class History:
     """The start and end of each period in which nothing vouches for what the sign showed, so `lit` is a guess."""
     fine: Steps | None = None
     """At a site with a shorter step, the same readings at that step. They may run on past the last whole interval."""
+    events: Events = NO_EVENTS
 
     @classmethod
-    def of_steps(cls, steps: Steps, zone: ZoneInfo, speed_unit: SpeedUnit, flights: Flights = NO_FLIGHTS) -> Self:
+    def of_steps(
+        cls,
+        steps: Steps,
+        zone: ZoneInfo,
+        speed_unit: SpeedUnit,
+        flights: Flights = NO_FLIGHTS,
+        events: Events = NO_EVENTS,
+    ) -> Self:
         """Its intervals run from the steps' start, on the quarter hour or not."""
         fine = steps if steps.seconds < INTERVAL else None
-        return cls(steps.start, zone, speed_unit, *steps.pooled(), flights, fine=fine)
+        return cls(steps.start, zone, speed_unit, *steps.pooled(), flights, fine=fine, events=events)
 
     def __len__(self) -> int:
         return len(self.flow)
@@ -85,13 +94,15 @@ class History:
             speed=self.speed[rows],
             lit=self.lit[rows],
             flights=self.flights.around(start, end),
+            events=self.events.around(start, end),
             fine=None if self.fine is None else self.fine.between(self.start + first * INTERVAL, end),
         )
 
     def last(self, seconds: int, end: Instant) -> Self:
         """What a decision at `end` sees: intervals that end just then, with readings missing before the first."""
-        steps = self.steps.covering(end - seconds, end)
-        return self.of_steps(steps, self.zone, self.speed_unit, self.flights.around(end - seconds, end))
+        start = end - seconds
+        flights, events = self.flights.around(start, end), self.events.around(start, end)
+        return self.of_steps(self.steps.covering(start, end), self.zone, self.speed_unit, flights, events)
 
     def without(self, unusable: Bools) -> Self:
         """The same history with these readings missing."""

@@ -1,0 +1,75 @@
+"""What staff have said is coming, with the time when each version of it was believed."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from estimators.domain.flights import REACH
+from estimators.domain.vocabulary import LATEST, Instant, Roadway
+from estimators.support.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Event:
+    """One occurrence, on one roadway, of one version of a calendar entry. Its figures are people's, and rough."""
+
+    start: Instant
+    end: Instant
+    """LATEST if it is for good."""
+    roadway: Roadway
+    capacity_share: float = 1
+    """Of the usual. At 0 the roadway is closed."""
+    demand_share: float = 1
+    extra_vehicles: float = 0
+    """In all, spread evenly from start to end."""
+    barred: bool = False
+    """Automation may not send drivers to this roadway."""
+    name: str = ""
+    entry: int = 0
+    """The occurrences of a repeating entry share it."""
+    known_from: Instant = 0
+    known_until: Instant = LATEST
+
+    @property
+    def for_good(self) -> bool:
+        return self.end >= LATEST
+
+    def cover(self, start: Instant, step: int, steps: int) -> Floats:
+        """The share of each step that lies within it."""
+        edges = np.clip(start + np.arange(steps + 1) * step, self.start, self.end)
+        return np.asarray(np.diff(edges) / step)
+
+
+@dataclass(frozen=True)
+class Events:
+    each: tuple[Event, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.each)
+
+    def __iter__(self) -> Iterator[Event]:
+        return iter(self.each)
+
+    @cached_property
+    def _periods(self) -> Ints:
+        return np.array([(event.start, event.end) for event in self.each]).T
+
+    def during(self, start: Instant, end: Instant) -> Self:
+        """Every version of those that overlap this period."""
+        if not self.each:
+            return self
+        starts, ends = self._periods
+        return type(self)(tuple(self.each[i] for i in np.flatnonzero((starts < end) & (ends > start))))
+
+    def around(self, start: Instant, end: Instant) -> Self:
+        """Every version of those that can bear on a decision in this period."""
+        return self.during(start - REACH, end + REACH)
+
+    def known_at(self, time: Instant = LATEST - 1) -> Self:
+        return type(self)(tuple(event for event in self.each if event.known_from <= time < event.known_until))
+
+
+NO_EVENTS = Events()
