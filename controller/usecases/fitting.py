@@ -1,5 +1,7 @@
 """Fits everything that a site's model holds, in the order in which the parts depend on each other."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from controller.storage.site import Site
@@ -29,7 +31,7 @@ def fit_site(site: Site, history: History, now: Instant, announce: Announce, *, 
     Without `sample`, the driver response stays at its prior, and the queues are fitted roughly and not tested.
     """
     announce("Speed-flow curves")
-    history, changes = at_present_speeds(history)
+    history, changes = at_present_speeds(replace(history, events=history.events.in_hindsight()))
     model = first_model(history, now)
     if sample:
         model = model.model_copy(update={"response": fit_response(history, each_curve(site, model), announce)})

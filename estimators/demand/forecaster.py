@@ -11,6 +11,7 @@ A count comes with a variance, since in a jam demand is only the queue filter's 
 count far above its baseline is split: the part up to a ceiling informs the process, and the rest fades as vehicles.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from zoneinfo import ZoneInfo
@@ -162,17 +163,20 @@ class Forecaster(Frozen):
         step = self.residuals.step
         return np.isin(second_of_week(start + np.arange(steps) * step, zone) % DAY // step, self.unrecorded)
 
-    def correct(self, baseline: Floats, recent: Series, count_variance: Floats | None = None) -> Forecast:
-        """`baseline` starts with `recent` and runs on past it."""
+    def correct(
+        self, baseline: Floats, recent: Series, count_variance: Floats | None = None, errors: Sequence[Floats] = ()
+    ) -> Forecast:
+        """`baseline` starts with `recent` and runs on past it. Each of `errors` is a way in which it may be wrong."""
         seconds = second_of_week(recent.start + np.arange(len(baseline)) * recent.step, recent.zone) % DAY
         count_variance = np.zeros_like(recent.counts) if count_variance is None else count_variance
         if self.unrecorded:  # a count with no baseline says nothing of how busy the day is
             unknown = self.is_unknown(recent.start, len(recent), recent.zone)
             recent = replace(recent, counts=np.where(unknown[:, None], np.nan, recent.counts))
         # A flood at an empty hour is an event, and no sign that the coming peak will be twenty times its size.
-        ceiling, past = MOST_LEVEL * baseline + CEILING_DEVIATIONS * np.sqrt(baseline + 1), len(recent)
+        most = baseline + sum(map(np.abs, errors))
+        ceiling, past = MOST_LEVEL * most + CEILING_DEVIATIONS * np.sqrt(most + 1), len(recent)
         mean, covariance = self.residuals.condition(
-            baseline, seconds, np.minimum(recent.counts, ceiling[:past]), count_variance
+            baseline, seconds, np.minimum(recent.counts, ceiling[:past]), count_variance, errors
         )
         flood = np.fmax(recent.counts[-1] - ceiling[past - 1], 0)
         fading = np.exp(-np.arange(1, len(mean) + 1) * recent.step / FLOOD_FADING)[:, None]

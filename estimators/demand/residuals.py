@@ -12,6 +12,7 @@ Each process has a fixed correlation in time, and only their variances are fitte
 the past and the future together, and conditions on the past through one Cholesky factorisation.
 """
 
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -108,12 +109,14 @@ class ResidualProcess(Frozen):
         return np.asarray(self._arrays[0][second_of_day // self.step] ** 2 * (baseline + 1) * self.bursts[0])
 
     def condition(
-        self, baseline: Floats, second_of_day: Ints, counts: Floats, count_variance: Floats
+        self, baseline: Floats, second_of_day: Ints, counts: Floats, count_variance: Floats, errors: Sequence[Floats]
     ) -> tuple[Floats, Floats]:
         """The mean and covariance of the rows of `baseline` that follow `counts`."""
         scales = self.scales(baseline, second_of_day).reshape(len(SHAPES), -1)
         kinds = _covariances(self.step, self.level, self.bursts, self.timing, len(baseline))
         covariance = np.einsum("kij,ki,kj->ij", kinds, scales, scales)
+        for error in errors:
+            covariance += np.outer(error, error)
         residual, past = (counts - baseline[: len(counts)]).ravel(), counts.size
         unknown = np.isnan(residual)
         self._allow_for_odd_day(covariance, baseline, counts)

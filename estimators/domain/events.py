@@ -1,7 +1,7 @@
 """What staff have said is coming, with the time when each version of it was believed."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -70,6 +70,10 @@ class Events:
 
     def known_at(self, time: Instant = LATEST - 1) -> Self:
         return type(self)(tuple(event for event in self.each if event.known_from <= time < event.known_until))
+
+    def in_hindsight(self) -> Self:
+        """The latest version of each, as if it had always been known. For learning what happened, not for deciding."""
+        return type(self)(tuple(replace(event, known_from=0) for event in self.known_at()))
 
 
 NO_EVENTS = Events()

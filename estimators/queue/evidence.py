@@ -1,7 +1,5 @@
 """A history as the particle filter takes it."""
 
-from zoneinfo import ZoneInfo
-
 import numpy as np
 
 from estimators.demand.residuals import ResidualProcess
@@ -9,7 +7,8 @@ from estimators.detectors.congestion import QUIET_LOAD, Curves, SpeedFlowCurve, 
 from estimators.domain.history import History
 from estimators.domain.local_time import wall_seconds
 from estimators.domain.steps import Steps
-from estimators.domain.vocabulary import DAY, HOUR
+from estimators.domain.vocabulary import DAY, HOUR, INTERVAL
+from estimators.queue.cuts import announced_cuts, true_cut
 from estimators.queue.particle_filter import Evidence
 from estimators.support.arrays import Bools, Floats
 from estimators.support.compiled import kernel
@@ -51,10 +50,11 @@ def gather(
     diverted_share = history.lit * rates[second_of_day // HOUR]
     expected = baseline * _lasting_level(history.flow, baseline)
     scale, burst, slope = residuals.scales(expected, second_of_day)
-    diverted = diverted_share * expected
+    diverted, events = diverted_share * expected, history.events.known_at(history.end)
 
     def one(r: int) -> Evidence:
         terms, curve, flow, speed = residuals.simplified[r], curves[r], history.flow[:, r].copy(), history.speed[:, r]
+        cuts = announced_cuts(events, r, history.start, INTERVAL, len(history))
         evidence = Evidence(
             flow=flow,
             speed_share=speed / free_speed_at(curve, flow),
@@ -63,6 +63,8 @@ def gather(
             noise=terms.burst_variance * burst[:, r] ** 2 + terms.timing_variance * slope[:, r] ** 2,
             kept=1 - diverted_share[:, r],
             gained=diverted[:, 1 - r].copy(),
+            cut=cuts.share,
+            cut_doubt=cuts.doubt,
             clear=np.empty(len(flow)),
             level_keep=terms.level_keep,
             level_variance=terms.level_variance,
@@ -74,9 +76,9 @@ def gather(
 
 
 def gather_steps(
-    steps: Steps, zone: ZoneInfo, coarse: tuple[Evidence, Evidence], curves: Curves, rates: Floats
+    steps: Steps, recent: History, coarse: tuple[Evidence, Evidence], curves: Curves, rates: Floats
 ) -> tuple[Evidence, Evidence]:
-    """The same evidence from shorter steps. They start with its intervals, and may run on a little past them.
+    """The same evidence from steps of `recent`. They start with its intervals, and may run on a little past them.
 
     A step is clear if its whole interval is, and it is not itself slow.
     """
@@ -89,8 +91,8 @@ def gather_steps(
     def each_step(by_interval: Floats) -> Floats:
         return np.asarray(np.interp(middles, rows, by_interval) / per)
 
-    diverted_share = steps.lit * rates[wall_seconds(steps.times, zone) % DAY // HOUR]
-    expected = [each_step(seen.expected) for seen in coarse]
+    diverted_share = steps.lit * rates[wall_seconds(steps.times, recent.zone) % DAY // HOUR]
+    expected, events = [each_step(seen.expected) for seen in coarse], recent.events.known_at(recent.end)
 
     def one(r: int) -> Evidence:
         seen, flow = coarse[r], steps.flow[:, r].copy()
@@ -98,6 +100,7 @@ def gather_steps(
         load = each_step(np.where(np.isnan(seen.flow), seen.expected, seen.flow)) * per
         speed_share = np.maximum(steps.speed[:, r] / free_speed_at(curves[r], load), LEAST_SPEED_SHARE)
         speed_share[flow < FEWEST_TIMED] = np.nan
+        cuts = announced_cuts(events, r, steps.start, steps.seconds, len(steps))
         return Evidence(
             flow=flow,
             speed_share=speed_share,
@@ -106,6 +109,8 @@ def gather_steps(
             noise=each_step(seen.noise),
             kept=1 - diverted_share[:, r],
             gained=diverted_share[:, 1 - r] * expected[1 - r],
+            cut=cuts.share,
+            cut_doubt=cuts.doubt,
             clear=seen.clear[interval] * (np.isfinite(flow) & ~(speed_share < SLOW_STEP_SHARE)),
             level_keep=seen.level_keep ** (1 / per),
             level_variance=seen.level_variance,
@@ -119,14 +124,16 @@ def gather_steps(
 def _mark_clear(e: Evidence, congested: Bools, capacity: float, settled: int) -> None:
     was_free = True
     for t in range(len(e.flow)):
-        load = e.flow[t] / capacity
+        load = e.flow[t] / (capacity * (1 - true_cut(e.cut[t], e.cut_doubt[t])))
         # A few slow cars are no queue, unless they are slow enough for the critical ratio to say so.
         if load < QUIET_LOAD and not congested[t]:
             e.speed_share[t] = np.nan
         elif e.speed_share[t] < LEAST_SPEED_SHARE:
             e.speed_share[t] = LEAST_SPEED_SHARE
         free = not congested[t] and not (load > BUSY_LOAD and e.speed_share[t] < CLEAR_SPEED_SHARE)
-        light = load < CLEAR_LOAD or (t < settled and load > 0 and not congested[min(t + 1, len(e.flow) - 1)])
+        light = load < CLEAR_LOAD or (
+            t < settled and load > 0 and not e.cut[t] and not congested[min(t + 1, len(e.flow) - 1)]
+        )
         e.clear[t] = free and light and was_free  # the end of a jam still shows how long its queue was
         was_free = free
 

@@ -2,7 +2,8 @@
 
 A particle is one guess at a roadway's queue, its lost capacity and the level of its demand. In each interval:
 
-1. An incident may start or end, or the queue may jump to something that the model did not foresee.
+1. An incident may start or end, or the queue may jump to something that the model did not foresee. An announced
+   cut gets an error of its own in each particle.
 2. A demand is drawn around the baseline, and the queue model (`model.py`) moves the queue with it.
 3. The particle is weighted by how well the flow and speed that it implies match the reading.
 4. The particles are resampled. The mean weight is that interval's likelihood, which fitting maximises.
@@ -23,11 +24,12 @@ from typing import NamedTuple
 import numpy as np
 
 from estimators.domain.vocabulary import INTERVAL
+from estimators.queue.cuts import true_cut
 from estimators.queue.model import QueueParameters, advance, observe, shocks
 from estimators.support.arrays import Bools, Floats, Ints, runs
 from estimators.support.compiled import kernel
 
-DEMAND, LOSS, SHOCK_ROW, QUEUE, LEVEL = range(FIELDS := 5)
+DEMAND, LOSS, SHOCK_ROW, QUEUE, LEVEL, CUT_ERROR = range(FIELDS := 6)
 """A particle's fields. The first three are kept for each interval."""
 EVENT, EVENT_SIZE, LOSS_SIZE, PROPOSAL, NORMAL = range(DRAWS := 5)
 """What each of a particle's draws decides. The last is normal, and the rest are uniform."""
@@ -51,6 +53,8 @@ LEAST_MISCOUNT = 1.5
 GUIDED_QUEUE_DEVIATIONS = 2
 """Flow says little of demand once the queue behind the detector is this many deviations of demand."""
 LEAST_HIDDENNESS = 0.02
+CUT_ERROR_KEEP = 0.99
+"""Each interval. Works change as they go, and a fixed error would soon leave all the particles with the same one."""
 STUDENT_PEAK, NORMAL_PEAK = 0.3796, 0.3989
 """The standard densities at zero."""
 
@@ -72,6 +76,9 @@ class Evidence(NamedTuple):
     """The share of its own demand that the sign left it."""
     gained: Floats
     """Vehicles that the sign sent over from the other roadway."""
+    cut: Floats
+    cut_doubt: Floats
+    """Capacity that the calendar takes away, as in `Cuts`."""
     clear: Floats
     """1 where there is plainly no queue, so that flow is arrivals and no particles are needed."""
     level_keep: float
@@ -88,7 +95,8 @@ class FilterState(NamedTuple):
 
     particles: Floats
     level_variance: float
-    rows_done: int
+    rows_done: int = 0
+    in_cut: bool = False
 
 
 class Track(NamedTuple):
@@ -97,9 +105,13 @@ class Track(NamedTuple):
     queue: Floats
     """Equally likely values at the end, in rising order."""
     loss: Floats
+    """To incidents."""
+    cut_error: Floats
+    """Of the cut that is in force, if `state.in_cut`."""
     demand: Floats
     """By interval and particle, each column being one whole history."""
     losses: Floats
+    """To incidents and cuts together."""
     shock_rows: Floats
     """Rows of `shocks()`, or -1 where the road was clear."""
 
@@ -120,7 +132,7 @@ def _draws() -> Floats:
 def track(
     parameters: QueueParameters, evidence: Evidence, particles: int, seed: int = 0, start: FilterState | None = None
 ) -> Track:
-    start = start or FilterState(np.zeros((1, FIELDS)), evidence.level_variance, 0)
+    start = start or FilterState(np.zeros((1, FIELDS)), evidence.level_variance)
     start = start._replace(particles=np.resize(start.particles, (particles, FIELDS)))
     paths = np.empty((3, len(evidence.flow), particles))
     log_likelihood, last, variance = _filter(
@@ -128,9 +140,10 @@ def track(
     )
     return Track(
         log_likelihood=log_likelihood,
-        state=FilterState(last, variance, start.rows_done + len(evidence.flow)),
+        state=FilterState(last, variance, start.rows_done + len(evidence.flow), bool(evidence.cut[-1:].any())),
         queue=last[:, QUEUE],
         loss=last[:, LOSS],
+        cut_error=last[:, CUT_ERROR],
         demand=paths[DEMAND],
         losses=paths[LOSS],
         shock_rows=paths[SHOCK_ROW],
@@ -201,6 +214,13 @@ def _draw_demand(centre: float, spread: float, suggested: float, miscount: float
 
 
 @kernel
+def _all_lost(e: Evidence, t: int, particle: Floats) -> float:
+    if not e.cut[t]:
+        return float(particle[LOSS])
+    return float(1 - (1 - particle[LOSS]) * (1 - true_cut(e.cut[t], e.cut_doubt[t] * particle[CUT_ERROR])))
+
+
+@kernel
 def _move(
     p: QueueParameters, e: Evidence, t: int, particle: Floats, spread: float, gain: float, u: Floats, shock: Floats
 ) -> float:
@@ -213,8 +233,9 @@ def _move(
     suggested = (flow - hidden - e.gained[t]) / e.kept[t] if hidden < GUIDED_QUEUE_DEVIATIONS * spread else np.nan
     demand, demand_weight = _draw_demand(centre, spread, suggested, miscount, u)
     arrivals = demand * e.kept[t] + e.gained[t]
-    after, felt, _ = advance(p, queue, arrivals, loss, shock)
-    particle[QUEUE], particle[LOSS], particle[DEMAND] = after, loss, demand
+    particle[LOSS] = loss
+    after, felt, _ = advance(p, queue, arrivals, _all_lost(e, t, particle), shock)
+    particle[QUEUE], particle[DEMAND] = after, demand
     particle[LEVEL] = e.level_keep * (particle[LEVEL] + gain * (demand - centre))
     if not np.isnan(flow):
         model_flow, share, scatter = observe(p, queue, after, felt, arrivals)
@@ -252,13 +273,19 @@ def _filter(
         spread = np.sqrt(e.scale[t] ** 2 * variance + e.noise[t])
         gain = e.scale[t] * variance / spread**2
         variance = e.level_keep**2 * variance * (1 - gain * e.scale[t]) + (1 - e.level_keep**2) * e.level_variance
+        first = ((start.rows_done + t) * 7 + seed * 13) * STRATA  # 7 and 13 share no factor with BLOCKS
+        if e.cut[t]:
+            keep = CUT_ERROR_KEEP ** (e.seconds / INTERVAL) * (e.cut[t - 1] != 0 if t else start.in_cut)
+            for i in range(n):
+                fresh = draws[(first + BLOCKS // 2 * STRATA + i) % len(draws), NORMAL]
+                particles[i, CUT_ERROR] = keep * particles[i, CUT_ERROR] + np.sqrt(1 - keep**2) * fresh
         if e.clear[t]:
             demand, level = max(0.0, e.flow[t] - e.gained[t]) / e.kept[t], particles[n // 2, LEVEL]
             level = e.level_keep * (level + gain * (demand - e.expected[t] - e.scale[t] * level))
             for i in range(n):
                 particles[i, QUEUE], particles[i, LOSS], particles[i, LEVEL], particles[i, DEMAND] = 0, 0, level, demand
         else:
-            total, first = 0.0, ((start.rows_done + t) * 7 + seed * 13) * STRATA  # 7 and 13 share no factor with BLOCKS
+            total = 0.0
             for i in range(n):
                 u, shock_row = draws[(first + i) % len(draws)], (first + i) % len(shock_table)
                 particles[i, SHOCK_ROW], shock = shock_row, shock_table[shock_row]
@@ -267,7 +294,7 @@ def _filter(
             log_likelihood += np.log(total / n + 1e-12)
             particles = _resample(particles, weights, total, parents[t])
         for i in range(n):
-            paths[DEMAND, t, i], paths[LOSS, t, i] = particles[i, DEMAND], particles[i, LOSS]
+            paths[DEMAND, t, i], paths[LOSS, t, i] = particles[i, DEMAND], _all_lost(e, t, particles[i])
             paths[SHOCK_ROW, t, i] = -1 if e.clear[t] else particles[i, SHOCK_ROW]
     _trace_back(paths, parents, e.clear)
     return log_likelihood, particles, variance

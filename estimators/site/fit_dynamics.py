@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from estimators.demand.announced import usual_counts, with_entries
 from estimators.demand.chain import DemandChain
 from estimators.demand.first_days import fit_first_days
 from estimators.demand.fit import MIN_DAYS, fit_forecaster
@@ -43,7 +44,13 @@ def fit_dynamics(
 
     It goes on from `start`, if given. A roadway whose capacity has changed learns its queue only from since then.
     """
-    series = Series(history.start, INTERVAL, history.zone, _conserving_demand(history, curves, rates), history.flights)
+    events = history.events.known_at(history.end)
+
+    def as_usual(demand: Floats) -> Series:
+        series = Series(history.start, INTERVAL, history.zone, demand, history.flights)
+        return replace(series, counts=usual_counts(series, events))
+
+    series = as_usual(_conserving_demand(history, curves, rates))
     enough = np.isfinite(series.counts).sum(axis=0).min() * INTERVAL >= MIN_DAYS * DAY
     fit_demand = fit_forecaster if enough else fit_first_days
     since = {change.roadway.column: change.since for change in changes if change.quantity is Quantity.CAPACITY}
@@ -51,14 +58,15 @@ def fit_dynamics(
     queues = start.queues if start else None
     with ThreadPoolExecutor(2) as pool:
         for generations in [0, *rounds] if start else rounds:  # at first, only recover demand with its queues
-            forecaster, baseline = fit_demand(series, chain)
+            forecaster, usual = fit_demand(series, chain)
+            baseline = with_entries(usual, events, history.start).baseline
             evidence = gather(history, curves, baseline, forecaster.residuals, rates)
             if generations or not queues:
                 starts = [queues[r].parameters if queues else None for r in (0, 1)]
                 taught = [seen.rows(rows) for seen, rows in zip(evidence, current, strict=True)]
                 departures, arrivals = pool.map(fit_queue, taught, curves, [generations] * 2, starts)
                 queues = departures, arrivals
-            series = replace(series, counts=np.column_stack(list(pool.map(_recovered_demand, queues, evidence))))
+            series = as_usual(np.column_stack(list(pool.map(_recovered_demand, queues, evidence))))
     assert queues, "there is at least one round"
     known = shows_capacity(history, curves)
     return Dynamics(forecaster=fit_demand(series, chain)[0], queues=queues, capacity_known=known)

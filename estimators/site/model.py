@@ -2,8 +2,10 @@
 
 from typing import Literal
 
+from estimators.demand.announced import Expected, with_entries
 from estimators.demand.forecaster import Forecaster
 from estimators.detectors.congestion import SpeedFlowCurve
+from estimators.domain.history import History
 from estimators.domain.vocabulary import Instant, SpeedUnit
 from estimators.queue.model import QueueModel, QueueParameters, per_step
 from estimators.response.posterior import Response
@@ -20,6 +22,11 @@ class Dynamics(Frozen):
     queues: tuple[QueueModel, QueueModel]
     capacity_known: tuple[bool, bool]
     """By roadway. Where it is not, the queue model's capacity is a guess from which nothing may be predicted."""
+
+    def expected(self, history: History, intervals: int) -> Expected:
+        """Demand from the history's start, by the flights and the calendar as they stood at its end."""
+        usual = self.forecaster.baseline(history.start, intervals, history.zone, history.flights, history.end)
+        return with_entries(usual, history.events.known_at(history.end), history.start)
 
     def parameters(self, r: int, seconds: int) -> QueueParameters:
         """Of one roadway's queue, for a step of this length."""

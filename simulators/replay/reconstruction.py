@@ -8,6 +8,7 @@ import numpy as np
 from estimators.detectors.congestion import Curves, critical_ratios, free_speed_at
 from estimators.domain.history import History
 from estimators.domain.vocabulary import HOUR, INTERVAL
+from estimators.queue.cuts import announced_cuts
 from estimators.queue.evidence import gather
 from estimators.queue.model import SUBSTEPS, QueueParameters, advance, observe, shocks
 from estimators.queue.particle_filter import draw_history
@@ -36,7 +37,7 @@ class Reconstruction:
     """Arrays are by interval and roadway."""
 
     history: History
-    """Gives the period and its flights."""
+    """Gives the period, its flights and its calendar."""
     curves: Curves
     parameters: tuple[QueueParameters, QueueParameters]
     demand: Floats
@@ -48,9 +49,10 @@ class Reconstruction:
     def draw(cls, history: History, curves: Curves, dynamics: Dynamics, rates: Floats, seed: int) -> Self:
         """One of the demands, with its incidents, that could have given these readings under the logged sign."""
         forecaster, rng = dynamics.forecaster, np.random.default_rng(seed)
-        baseline = forecaster.baseline(history.start, len(history), history.zone, history.flights, history.end)
+        known = replace(history, events=history.events.in_hindsight())
+        baseline = dynamics.expected(known, len(history)).baseline
         parameters = dynamics.queues[0].parameters, dynamics.queues[1].parameters
-        evidence = gather(history, curves, baseline, forecaster.residuals, rates)
+        evidence = gather(known, curves, baseline, forecaster.residuals, rates)
         drawn = [draw_history(p, seen, seed) for p, seen in zip(parameters, evidence, strict=True)]
         demand, loss, shock_rows = (np.column_stack(both) for both in zip(*drawn, strict=True))
         noise = _fresh_shocks(len(history), rng)
@@ -69,9 +71,11 @@ class Reconstruction:
 
     @classmethod
     def as_forecast(cls, history: History, curves: Curves, dynamics: Dynamics, demand: Floats) -> Self:
-        """Exactly this demand, with no shocks."""
+        """Exactly this demand, and the cuts as they were announced, with no shocks."""
+        events = history.events.known_at(history.end)
+        cuts = np.column_stack([announced_cuts(events, r, history.start, INTERVAL, len(demand)).share for r in (0, 1)])
         parameters = dynamics.queues[0].parameters, dynamics.queues[1].parameters
-        return cls(history, curves, parameters, demand, 0 * demand, np.zeros((*demand.shape, 2 * SUBSTEPS + 2)))
+        return cls(history, curves, parameters, demand, cuts, np.zeros((*demand.shape, 2 * SUBSTEPS + 2)))
 
     def under_plan(self, lit: Floats, rates: Floats) -> Run:
         """`lit` is as in History, and `rates` the response by hour of day and roadway."""

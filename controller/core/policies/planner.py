@@ -170,15 +170,16 @@ class Planner:
         futures = self._forecast(recent.last(MEMORY, recent.end - elapsed))
         if not elapsed:
             return futures
-        since = recent.steps.between(recent.end - elapsed, recent.end)
-        estimate = follow_queues(futures.estimate, self._dynamics, self._curves, self._rates, since, recent.zone)
+        estimate = follow_queues(futures.estimate, self._dynamics, self._curves, self._rates, recent, elapsed)
         followed = self._futures(estimate, futures.hours)
         same_loss = np.abs(followed.lost - futures.lost).max() < NEW_LOSS_SHARE * self._capacity.min()
         return replace(followed, elapsed=elapsed, solutions=futures.solutions if same_loss else {})
 
     def _forecast(self, recent: History) -> Futures:
         """The last is kept, but only ever used for the very same readings, so this is no memory."""
-        recent = replace(recent, flights=recent.flights.listed_at(recent.end))
+        recent = replace(
+            recent, flights=recent.flights.listed_at(recent.end), events=recent.events.known_at(recent.end)
+        )
         fingerprint = _fingerprint(recent)
         if (last := self._last_forecast) and last[0] == fingerprint:
             return last[1]
@@ -288,4 +289,4 @@ def _fingerprint(history: History) -> tuple[object, ...]:
     """Of all that a forecast is made from."""
     steps, flights = history.steps, history.flights
     arrays = steps.flow, steps.speed, steps.lit, flights.scheduled, flights.expected, flights.seats, flights.cancelled
-    return history.start, *(array.tobytes() for array in arrays)
+    return history.start, history.events, *(array.tobytes() for array in arrays)
