@@ -1,4 +1,4 @@
-"""A site's demand over the coming hours or a named day, and the messages that it would bring."""
+"""A site's demand and capacity over the coming hours or days, and the traffic that they would bring."""
 
 import time
 from dataclasses import dataclass, replace
@@ -8,38 +8,74 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
+from controller.core.orders import Mode, Orders, Override
 from controller.files.airport import run_scenario
 from controller.storage.installed_airport import installed_model
-from controller.storage.journal import flights, history, readings
+from controller.storage.journal import flights, history, readings, saved_state
 from controller.storage.journal.database import Journal
 from controller.storage.site import Site
-from controller.usecases.autopilot import Autopilot
-from controller.usecases.models import demand_chain, load_model, site_curves, site_dynamics, site_rules
+from controller.usecases.expected_traffic import ExpectedTraffic, expected_traffic
+from controller.usecases.models import demand_chain, each_curve, load_model, site_curves, site_dynamics, site_response
+from estimators.demand.announced import closed_shares, with_entries
 from estimators.demand.first_days import from_chain_alone
-from estimators.demand.forecaster import MEMORY, Forecast
+from estimators.demand.forecaster import MEMORY, Forecast, Forecaster
 from estimators.demand.series import Series
+from estimators.detectors.congestion import Basis
 from estimators.detectors.faults import sound_history
+from estimators.domain.events import Events
 from estimators.domain.history import History, SignPeriod
 from estimators.domain.local_time import date_and_time
 from estimators.domain.trip_rates import TripRates
-from estimators.domain.vocabulary import DAY, DIVERSIONS, HOUR, INTERVAL, LATEST, Instant
+from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, LATEST, Instant
 from estimators.errors import InputError
+from estimators.queue.cuts import announced_cuts
 from estimators.site.model import SiteModel
 from estimators.site.state_estimate import estimate_state
-from estimators.support.arrays import Bools, Floats, runs
+from estimators.support.arrays import Bools, Floats, Ints
 from estimators.support.words import listed
-from simulators.replay.reconstruction import Reconstruction
 
 
 @dataclass(frozen=True)
 class SiteForecast:
+    """Arrays are by interval and roadway."""
+
     start: Instant
     demand: Forecast
-    messages: list[SignPeriod] | None
-    """If demand comes just as forecast. None while the site has no queue model."""
-    basis: str
     unknown: Bools
-    """By interval: a time of day that was never recorded, for which `demand` means nothing."""
+    """By interval: where `demand` means nothing, as at a time of day that was never recorded."""
+    basis: str
+    """Empty where there is nothing to forecast from."""
+    capacity: Floats
+    """What the calendar leaves. NaN on a roadway that has no speed-flow curve."""
+    capacity_known: tuple[bool, bool]
+    """By roadway. Where it is not, the roadway has never jammed, and `capacity` is only the least that it can be."""
+    events: Events
+    mode: Mode
+    overrides: list[Override]
+    """Each for a time in which it has the sign."""
+    traffic: ExpectedTraffic | None
+    """None while the site has no queue model."""
+
+    @property
+    def end(self) -> Instant:
+        return self.start + len(self.unknown) * INTERVAL
+
+    @property
+    def times(self) -> Ints:
+        return np.arange(self.start, self.end, INTERVAL)
+
+    @property
+    def messages(self) -> list[SignPeriod] | None:
+        return self.traffic.messages if self.traffic else None
+
+    @property
+    def lost_hours(self) -> float | None:
+        return float(self.traffic.lost_hours.sum()) if self.traffic and any(self.capacity_known) else None
+
+    @property
+    def figures(self) -> Floats:
+        """Demand's mean, and its band's low and high ends. NaN is unknown."""
+        return np.where(self.unknown[:, None], np.nan, [self.demand.mean, *self.demand.band])
 
 
 def forecast_period(
@@ -52,6 +88,11 @@ def forecast_period(
     start = start // INTERVAL * INTERVAL
     intervals = round(hours * HOUR / INTERVAL) if hours else intervals_in_day(start, site.zone)
     usual = forecast_site(site, start, intervals)
+    if not usual.basis:
+        raise InputError(
+            f"No flights are stored around {date_and_time(start, site.zone)}, and no forecast has been fitted. "
+            "Run `curbwise import flights`, or import some readings and run `curbwise fit`."
+        )
     if scenario is None:
         return usual, None
     return usual, forecast_site(site, start, intervals, run_scenario(installed_model(site), scenario).rates)
@@ -83,36 +124,66 @@ def demand_factors(rates: TripRates, changed: TripRates) -> Floats:
 
 
 def forecast_site(site: Site, start: Instant, intervals: int, changed: TripRates | None = None) -> SiteForecast:
-    """It sees readings and flights only as they stood at `start`. `changed` is a scenario's trip rates."""
-    model, chain = load_model(site), demand_chain(site)
-    with site.open_journal() as journal:
-        whole = history.load(journal, start - MEMORY, start + intervals * INTERVAL)
-    curves, factors = site_curves(site, model), demand_factors(chain.rates, changed or chain.rates)
-    recent = replace(sound_history(whole.between(whole.start, start), curves), flights=whole.flights)
-    if not (model and model.dynamics and curves):
-        if not len(whole.flights.as_known_at(start)):
-            raise InputError(
-                f"No flights are stored around {date_and_time(start, site.zone)}, and no forecast has been fitted. "
-                "Run `curbwise import flights`, or import some readings and run `curbwise fit`."
-            )
-        past = Series(recent.start, INTERVAL, site.zone, recent.flow, whole.flights)
-        demand = from_chain_alone(chain).forecast(past, intervals)
-        basis = "flights and mode choice alone, since too little history has been fitted"
-        return SiteForecast(start, _scaled(demand, factors), None, basis, np.zeros(intervals, bool))
+    """It sees readings and flights as they stood at `start`, and the calendar and overrides as they stand now.
 
-    demand = _scaled(
-        estimate_state(model.dynamics, curves, model.response.rate_draws.mean(axis=0), recent, intervals).forecast,
-        factors,
+    `changed` is a scenario's trip rates.
+    """
+    model, chain, end = load_model(site), demand_chain(site), start + intervals * INTERVAL
+    with site.open_journal() as journal:
+        whole = history.load(journal, start - MEMORY, end)
+        orders = saved_state.load_orders(journal) or Orders(site.settings.mode)
+    whole = replace(whole, events=whole.events.in_hindsight())
+    curves, dynamics = site_curves(site, model), site_dynamics(site, model)
+    recent = replace(
+        sound_history(whole.between(whole.start, start), curves), flights=whole.flights, events=whole.events
     )
-    dynamics = model.dynamics.model_copy(update={"forecaster": model.dynamics.forecaster.scaled(factors)})
-    messages = _messages(site, model.model_copy(update={"dynamics": dynamics}), whole.between(start, whole.end), demand)
+    forecaster = dynamics.forecaster if dynamics else from_chain_alone(chain)
+    basis = _basis(forecaster, recent, fitted=bool(dynamics and model and model.dynamics))
+    factors, overrides, traffic = demand_factors(chain.rates, changed or chain.rates), _turns(orders, start, end), None
+    if basis and dynamics and curves:
+        rates = site_response(site, model).rate_draws.mean(axis=0)
+        estimate = estimate_state(dynamics, curves, rates, recent, intervals)
+        demand = _scaled(estimate.forecast, factors)
+        lead_in = np.column_stack([track.demand.mean(axis=1) for track in estimate.tracks]) * factors
+        if model and model.dynamics:
+            scaled = model.dynamics.model_copy(update={"forecaster": forecaster.scaled(factors)})
+            model = model.model_copy(update={"dynamics": scaled})
+        held = [] if orders.mode is Mode.SHADOW else overrides
+        traffic = expected_traffic(site, model, whole, lead_in, demand, held)
+    else:
+        demand = _scaled(_from_counts(forecaster, recent, intervals), factors)
+    events = whole.events.during(start, end)
+    return SiteForecast(
+        start=start,
+        demand=demand,
+        unknown=forecaster.is_unknown(start, intervals, site.zone) | (not basis),
+        basis=basis,
+        capacity=_capacity(site, model, events, start, intervals),
+        capacity_known=dynamics.capacity_known if dynamics else _has_jammed(site, model),
+        events=events,
+        mode=orders.mode,
+        overrides=overrides,
+        traffic=traffic,
+    )
+
+
+def _basis(forecaster: Forecaster, recent: History, fitted: bool) -> str:
+    has_flights = len(recent.flights.listed_at(recent.end)) > 0
+    if not fitted:
+        return "flights and mode choice alone, since too little history has been fitted" if has_flights else ""
     sources = ["the time of week"]
-    if dynamics.forecaster.uses_flights and len(whole.flights.listed_at(start)):
+    if forecaster.uses_flights and has_flights:
         sources.append("flights")
     if np.isfinite(recent.flow).any():
         sources.append("the last hours' readings")
-    unknown = dynamics.forecaster.is_unknown(start, intervals, site.zone)
-    return SiteForecast(start, demand, messages, listed(sources), unknown)
+    return listed(sources)
+
+
+def _from_counts(forecaster: Forecaster, recent: History, intervals: int) -> Forecast:
+    """With no queue model, flow has to stand for demand."""
+    usual = forecaster.baseline(recent.start, len(recent) + intervals, recent.zone, recent.flights, recent.end)
+    baseline, errors = with_entries(usual, recent.events, recent.start)
+    return forecaster.correct(baseline, Series(recent.start, INTERVAL, recent.zone, recent.flow), errors=errors)
 
 
 def _scaled(demand: Forecast, factors: Floats) -> Forecast:
@@ -120,15 +191,17 @@ def _scaled(demand: Forecast, factors: Floats) -> Forecast:
     return Forecast(demand.mean * factors, demand.covariance * each * each[:, None], demand.band_width)
 
 
-def _messages(site: Site, model: SiteModel, period: History, demand: Forecast) -> list[SignPeriod]:
-    rules = site_rules(site, model)
-    dynamics = site_dynamics(site, model)
-    assert dynamics
-    assert rules.curves
-    world = Reconstruction.as_forecast(period, rules.curves, dynamics, demand.mean)
-    lit = world.under_policy(Autopilot(rules), model.response.rate_draws.mean(axis=0)).history.lit
-    return sorted(
-        SignPeriod(period.start + on * INTERVAL, period.start + off * INTERVAL, message)
-        for message, column in zip(DIVERSIONS, lit.T, strict=True)
-        for on, off in runs(column > 0)
-    )
+def _turns(orders: Orders, start: Instant, end: Instant) -> list[Override]:
+    turns = [replace(o, start=on, until=off) for o, each in orders.turns(start).items() for on, off in each if on < end]
+    return sorted(turns, key=lambda override: override.start)
+
+
+def _capacity(site: Site, model: SiteModel | None, events: Events, start: Instant, intervals: int) -> Floats:
+    usual = [curve.capacity if curve else np.nan for curve in each_curve(site, model)]
+    cuts = np.column_stack([announced_cuts(events, r, start, INTERVAL, intervals).share for r in (0, 1)])
+    return np.asarray(usual * (1 - cuts) * (1 - closed_shares(events, start, intervals)))
+
+
+def _has_jammed(site: Site, model: SiteModel | None) -> tuple[bool, bool]:
+    departures, arrivals = (bool(curve and curve.basis is not Basis.NEVER_JAMMED) for curve in each_curve(site, model))
+    return departures, arrivals

@@ -18,7 +18,7 @@ from estimators.domain.vocabulary import MINUTE, Instant
 from estimators.errors import InputError
 from estimators.queue.fit import usual_parameters
 from estimators.queue.model import QueueModel
-from estimators.response.posterior import prior_response
+from estimators.response.posterior import Response, prior_response
 from estimators.site.model import Dynamics, SiteModel
 from estimators.site.trust import CHANCE_LEVELS, Ground, Score, Stance, Trust, earned_trust
 
@@ -94,16 +94,21 @@ def _roadway_trust(capacity_known: bool, configured_capacity: float | None, scor
     )
 
 
+def site_response(site: Site, model: SiteModel | None) -> Response:
+    none = np.zeros((0, 2))
+    return (
+        model.response if model else prior_response(History(0, site.zone, site.settings.speed_unit, none, none, none))
+    )
+
+
 def site_planner(site: Site, model: SiteModel | None, step_seconds: int) -> Planner | None:
     curves, dynamics, settings = site_curves(site, model), site_dynamics(site, model), site.settings
     if not (curves and dynamics):
         return None
-    none = np.zeros((0, 2))
-    response = model.response if model else prior_response(History(0, site.zone, settings.speed_unit, none, none, none))
     return Planner(
         dynamics,
         curves,
-        response,
+        site_response(site, model),
         site_trust(site, model),
         PlannerSettings(
             penalty_minutes=settings.diversion_penalty_minutes,

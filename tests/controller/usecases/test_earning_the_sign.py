@@ -174,7 +174,7 @@ def test_a_time_of_day_that_was_never_recorded_is_unknown(home):
     history = history.without(np.column_stack([(history.hour_of_day < 6) | (history.hour_of_day >= 20)] * 2))
     roughly(store(home, history).site(), history).save(home.site().model_path)
     intervals = home.json("forecast", "--day", day(12)[:10], "--html", "forecast.html")["intervals"]
-    assert intervals[8]["departures"] == {"mean": None, "low": None, "high": None}
+    assert [intervals[8]["departures"][name] for name in ("mean", "low", "high")] == [None] * 3
     assert intervals[48]["departures"]["mean"] > 50
     assert "unknown" in home.run("forecast", "--day", day(12)[:10])
 
