@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from controller.storage.journal import flights, readings, signs
+from controller.storage.journal import calendar, flights, readings, signs
 from controller.storage.journal.database import Journal
 from estimators.domain.history import History, lit_shares
 from estimators.domain.steps import Steps
@@ -26,6 +26,7 @@ def load(journal: Journal, start: Instant, end: Instant) -> History:
         lit,
         flights.versions_around(journal, start, end),
         unvouched=signs.unvouched(journal, start, end),
+        events=calendar.events_around(journal, start, end),
     )
 
 
@@ -38,15 +39,15 @@ def load_with_steps(journal: Journal, start: Instant, end: Instant) -> History:
 def recent(journal: Journal, seconds: int, end: Instant) -> History:
     """What a decision at `end` sees, as `History.last` gives it, without loading anything more."""
     start = end - seconds
-    known = flights.versions_around(journal, start, end)
-    return History.of_steps(_steps(journal, start, end), journal.zone, journal.speed_unit, known)
+    known = flights.versions_around(journal, start, end), calendar.events_around(journal, start, end)
+    return History.of_steps(_steps(journal, start, end), journal.zone, journal.speed_unit, *known)
 
 
 def stored(journal: Journal, start: Instant, end: Instant, step: int) -> tuple[Floats, Floats]:
     """The flows and speeds that were recorded at just this step."""
-    rows = journal.sql.execute(
         f"SELECT time, roadway = 'arrivals', flow, speed FROM {readings.TABLES[step]} WHERE time >= ? AND time < ?",
         (start, end),
+        events=calendar.events_around(journal, start, end),
     )
     table = np.array(rows.fetchall(), dtype=float).reshape(-1, 4)
     cells = (table[:, 0].astype(np.int64) - start) // step, table[:, 1].astype(np.int64)

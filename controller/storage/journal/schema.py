@@ -115,4 +115,13 @@ MIGRATIONS: tuple[Migration, ...] = (
             )
         ),
     ),
+    (
+        # A row is one version of an entry.
+        """CREATE TABLE calendar (
+            id INTEGER PRIMARY KEY, entry INTEGER NOT NULL, start INTEGER NOT NULL, end INTEGER NOT NULL,
+            content TEXT NOT NULL, known_from INTEGER NOT NULL, known_until INTEGER NOT NULL,
+            operator TEXT NOT NULL, import_id INTEGER, withdrawn_by_import INTEGER)""",
+        "CREATE INDEX calendar_by_entry ON calendar (entry)",
+        "CREATE INDEX calendar_by_end ON calendar (end)",
+    ),
 )

@@ -1,0 +1,142 @@
+"""A site's calendar as staff wrote it, and the events that it comes to."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import Field, JsonValue, model_validator
+
+from estimators.domain.events import Event, Events
+from estimators.domain.repeats import Repeat
+from estimators.domain.trip_rates import ByRoadway
+from estimators.domain.vocabulary import EARLIEST, LATEST, ROADWAYS, WEEK, Instant, Message, Roadway
+from estimators.support.saved import Saved
+
+MAX_REASON = 200
+MAX_LANES = 20
+MAX_CAPACITY_PERCENT = 300
+MAX_DEMAND_PERCENT = 1000
+MAX_CROWD = 200_000
+LONGEST_CROWD = WEEK
+MAX_SCENARIO_BYTES = 2**16
+
+
+class Entry(Saved):
+    """One thing that is coming. Each figure is kept in the form in which it was given."""
+
+    format: Literal[1] = 1
+    start: Instant = Field(ge=EARLIEST, lt=LATEST)
+    end: Instant = Field(LATEST, le=LATEST)
+    """LATEST if it is for good."""
+    repeat: Repeat | None = None
+    """With one, it holds only in those hours between `start` and `end`."""
+    roadway: Roadway | None = None
+    """None for both."""
+    reason: str = Field("", max_length=MAX_REASON)
+
+    capacity_percent: float = Field(100, ge=0, le=MAX_CAPACITY_PERCENT)
+    lanes_closed: int | None = Field(None, ge=1, le=MAX_LANES)
+    lanes: int | None = Field(None, ge=1, le=MAX_LANES)
+    demand_percent: float = Field(100, ge=0, le=MAX_DEMAND_PERCENT)
+    people: float | None = Field(None, gt=0, le=MAX_CROWD)
+    """More than usual, in all or at each repeat. On Departures they are flying out, and on Arrivals in."""
+    vehicles: float | None = Field(None, gt=0, le=MAX_CROWD)
+    vehicles_per_person: ByRoadway | None = None
+    """From the site's trip rates when the entry was made, so that a later model does not alter the past."""
+    bars: Message | None = None
+    scenario: dict[str, JsonValue] | None = None
+    """A scheduled change of mode choice. The calendar keeps it and does not look inside."""
+
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        crowd = self.people or self.vehicles
+        faults = {
+            "the end must come after the start": self.end <= self.start,
+            "give both lanes_closed and lanes, as in 1 of 4": (self.lanes is None) != (self.lanes_closed is None),
+            "more lanes are closed than there are": (self.lanes_closed or 0) > (self.lanes or MAX_LANES),
+            "give lanes or capacity_percent, not both": self.lanes and self.capacity_percent != 100,
+            "give people or vehicles, not both": self.people and self.vehicles,
+            "a crowd needs one roadway": crowd and not self.roadway,
+            "a crowd needs an end, within a week of its start": crowd and not self.repeat and self._lasts_too_long,
+            "only use_arrivals or use_departures can be barred": self.bars is Message.NONE,
+            f"the scenario is over {MAX_SCENARIO_BYTES:,} bytes": len(json.dumps(self.scenario)) > MAX_SCENARIO_BYTES,
+        }
+        if fault := next((text for text, found in faults.items() if found), None):
+            raise ValueError(fault)
+        return self
+
+    @property
+    def _lasts_too_long(self) -> bool:
+        return self.end - self.start > LONGEST_CROWD
+
+    @property
+    def for_good(self) -> bool:
+        return self.end >= LATEST
+
+    @property
+    def roadways(self) -> tuple[Roadway, ...]:
+        return (self.roadway,) if self.roadway else ROADWAYS
+
+    @property
+    def capacity_share(self) -> float:
+        return 1 - self.lanes_closed / self.lanes if self.lanes and self.lanes_closed else self.capacity_percent / 100
+
+    def but(self, **changes: Any) -> Self:
+        """A checked copy. Raises ValidationError."""
+        return self.model_validate(dict(self) | changes)
+
+    def periods(self, start: Instant, end: Instant, zone: ZoneInfo) -> Iterator[tuple[Instant, Instant]]:
+        """Each occurrence that overlaps this period."""
+        return ((since, until) for since, until, _ in self._occurrences(start, end, zone))
+
+    def events(self, start: Instant, end: Instant, zone: ZoneInfo) -> Iterator[Event]:
+        """Those that overlap this period, known at all times."""
+        effects = [effect for roadway in ROADWAYS if (effect := self._effect(roadway))]
+        for since, until, share in self._occurrences(start, end, zone) if effects else ():
+            for effect in effects:
+                yield replace(effect, start=since, end=until, extra_vehicles=effect.extra_vehicles * share)
+
+    def _occurrences(self, start: Instant, end: Instant, zone: ZoneInfo) -> Iterator[tuple[Instant, Instant, float]]:
+        """With the share of a whole one that the entry's own start and end leave."""
+        start, end = max(start, self.start), min(end, self.end)
+        if start < end:
+            for begins, ends in self.repeat.periods(start, end, zone) if self.repeat else [(self.start, self.end)]:
+                since, until = max(begins, self.start), min(ends, self.end)
+                yield since, until, (until - since) / (ends - begins)
+
+    def _effect(self, roadway: Roadway) -> Event | None:
+        usual = effect = Event(self.start, self.end, roadway, name=self.reason)
+        if roadway in self.roadways:
+            shares = self.capacity_share, self.demand_percent / 100
+            effect = Event(self.start, self.end, roadway, *shares, self.vehicles or 0, name=self.reason)
+        if self.people:
+            if self.vehicles_per_person is None:
+                raise ValueError("an entry with people needs vehicles_per_person")
+            effect = replace(effect, extra_vehicles=self.people * self.vehicles_per_person[roadway.column])
+        if self.bars and self.bars.receiving is roadway:
+            effect = replace(effect, barred=True)
+        return None if effect == usual else effect
+
+
+class Version(NamedTuple):
+    """An entry as it stood for a time. A change adds a version and never edits one."""
+
+    id: int
+    """The entry's, which its versions share."""
+    entry: Entry
+    known_from: Instant = 0
+    known_until: Instant = LATEST
+    operator: str = ""
+
+
+def events_of(versions: Iterable[Version], start: Instant, end: Instant, zone: ZoneInfo) -> Events:
+    """Those that overlap this period. One with no reason is named by its entry's number."""
+    return Events(
+        tuple(
+            replace(event, name=event.name or f"entry {number}", entry=number, known_from=since, known_until=until)
+            for number, entry, since, until, _ in versions
+            for event in entry.events(start, end, zone)
+        )
+    )
