@@ -45,9 +45,9 @@ def recent(journal: Journal, seconds: int, end: Instant) -> History:
 
 def stored(journal: Journal, start: Instant, end: Instant, step: int) -> tuple[Floats, Floats]:
     """The flows and speeds that were recorded at just this step."""
+    rows = journal.sql.execute(
         f"SELECT time, roadway = 'arrivals', flow, speed FROM {readings.TABLES[step]} WHERE time >= ? AND time < ?",
         (start, end),
-        events=calendar.events_around(journal, start, end),
     )
     table = np.array(rows.fetchall(), dtype=float).reshape(-1, 4)
     cells = (table[:, 0].astype(np.int64) - start) // step, table[:, 1].astype(np.int64)
