@@ -165,6 +165,8 @@ class JamRisk:
     """Now."""
     chance: float
     by: Instant
+    entry: str = ""
+    """The name of a calendar entry that is behind it."""
 
 
 @dataclass(frozen=True)
@@ -195,8 +197,10 @@ class TooLittleToGain(JamAhead):
     name = "too_little_to_gain"
 
 
+@dataclass(frozen=True)
 class NotWorthDiverting(JamAhead):
     name = "not_worth_diverting"
+    receiving_entry: str = ""
 
 
 class MessageIgnored(JamAhead):

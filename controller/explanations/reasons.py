@@ -57,10 +57,17 @@ def _no_room(reason: reasons.CongestedWithoutRoom, _: ZoneInfo) -> str:
 def _risk(risk: JamRisk, zone: ZoneInfo) -> str:
     # Nothing about traffic is certain, so 0% and 100% are never claimed.
     chance, by = f"{min(max(risk.chance, 0.01), 0.99):.0%}", clock_time(risk.by, zone)
+    subject = f'With "{risk.entry}", {risk.roadway.label}' if risk.entry else risk.roadway.label
     if not risk.congested:
-        return f"{risk.roadway.label} is {chance} likely to jam by {by}"
+        return f"{subject} is {chance} likely to jam by {by}"
     state = "congested" if risk.chance >= 0.5 else "congested but clearing"
-    return f"{risk.roadway.label} is {state} ({chance} likely to stay jammed until {by})"
+    return f"{subject} is {state} ({chance} likely to stay jammed until {by})"
+
+
+def _not_worth(reason: reasons.NotWorthDiverting, zone: ZoneInfo) -> str:
+    other, entry = reason.risk.roadway.other, reason.receiving_entry
+    given = f'with "{entry}" on {other.label}, ' if entry else ""
+    return f"{_risk(reason.risk, zone)}, but {given}diverting now would cost more vehicle-hours than it saves."
 
 
 def _hours(hours: float) -> str:
@@ -133,10 +140,7 @@ _says(
         f"{_hours(r.saving_hours)}."
     ),
 )
-_says(
-    reasons.NotWorthDiverting,
-    lambda r, zone: f"{_risk(r.risk, zone)}, but diverting now would cost more vehicle-hours than it saves.",
-)
+_says(reasons.NotWorthDiverting, _not_worth)
 _says(
     reasons.MessageIgnored,
     lambda r, zone: (

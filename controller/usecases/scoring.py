@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from controller.core.policies.planner import WARNING_INTERVALS, Futures, Planner
+from controller.core.policies.futures import Futures
+from controller.core.policies.planner import WARNING_INTERVALS, Planner
 from controller.core.policy import Situation
 from controller.storage.fit_scope import load_scope
 from controller.storage.journal import history as journal_history
@@ -86,7 +87,7 @@ def with_live_score(site: Site, model: SiteModel, now: Instant) -> SiteModel:
 def _warning(planner: Planner, futures: Futures, situation: Situation, r: int) -> float:
     """The chance of a jam, if the planner wants to relieve the roadway; otherwise 0."""
     # The search is the dear part, and is not needed for a chance that no stance would act on.
-    if not futures.at_risk[r] or planner.warning_chance(r, futures) < CHANCE_LEVELS[0]:
+    if not planner.is_at_risk(r, futures) or planner.warning_chance(r, futures) < CHANCE_LEVELS[0]:
         return 0
     appraisal = planner.appraise(ROADWAYS[r], futures, situation, alone=True)
     return appraisal.warning_chance if planner.terms[r].is_worth_starting(appraisal) else 0

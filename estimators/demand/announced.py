@@ -73,7 +73,7 @@ def closed_shares(events: Events, start: Instant, intervals: int) -> Floats:
 
 
 def _changes_demand(event: Event) -> bool:
-    return not event.for_good and (event.demand_share != 1 or event.extra_vehicles != 0)
+    return not event.for_good and event.changes_demand
 
 
 def _factor(event: Event, start: Instant, intervals: int) -> Floats:

@@ -37,6 +37,10 @@ class Event:
     def for_good(self) -> bool:
         return self.end >= LATEST
 
+    @property
+    def changes_demand(self) -> bool:
+        return self.demand_share != 1 or self.extra_vehicles != 0
+
     def cover(self, start: Instant, step: int, steps: int) -> Floats:
         """The share of each step that lies within it."""
         edges = np.clip(start + np.arange(steps + 1) * step, self.start, self.end)
@@ -71,9 +75,9 @@ class Events:
     def known_at(self, time: Instant = LATEST - 1) -> Self:
         return type(self)(tuple(event for event in self.each if event.known_from <= time < event.known_until))
 
-    def in_hindsight(self) -> Self:
-        """The latest version of each, as if it had always been known. For learning what happened, not for deciding."""
-        return type(self)(tuple(replace(event, known_from=0) for event in self.known_at()))
+    def in_hindsight(self, time: Instant = LATEST - 1) -> Self:
+        """The version of each that stood at this time, as if it had always been known."""
+        return type(self)(tuple(replace(event, known_from=0, known_until=LATEST) for event in self.known_at(time)))
 
 
 NO_EVENTS = Events()

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from estimators.domain.events import NO_EVENTS, Events
+from estimators.domain.events import NO_EVENTS, Event, Events
 from estimators.domain.flights import NO_FLIGHTS, Flights
 from estimators.domain.local_time import wall_seconds
 from estimators.domain.steps import Steps
@@ -120,6 +120,25 @@ class History:
         for start, end in self.unvouched:
             unknown[(times < end) & (times + INTERVAL > start)] = True
         return replace(self.without(unknown), lit=np.where(unknown, 0, self.lit))
+
+    def without_cuts(self) -> Self:
+        """The same history with a roadway missing while its capacity was cut, for learning what it is usually like."""
+        return self.without(self._during(event for event in self.events.known_at() if event.capacity_share != 1))
+
+    def without_crowds(self) -> Self:
+        """The same history with both roadways missing while a crowd or a closure moved more drivers than a sign can."""
+        moving = (event for event in self.events.known_at() if event.changes_demand or event.capacity_share == 0)
+        during = self._during(moving).any(axis=1, keepdims=True).repeat(2, axis=1)
+        return replace(self.without(during), lit=np.where(during, 0, self.lit))
+
+    def _during(self, events: Iterable[Event]) -> Bools:
+        """What is for good, or lasts through most of a history, is usual."""
+        during = np.zeros(self.flow.shape, bool)
+        for event in events:
+            if not event.for_good:
+                during[:, event.roadway.column] |= event.cover(self.start, INTERVAL, len(self)) > 0
+        recorded = np.isfinite(self.flow)
+        return np.asarray(during & ((during & recorded).sum(axis=0) <= recorded.sum(axis=0) / 2))
 
 
 def lit_shares(periods: Iterable[SignPeriod], start: Instant, intervals: int, step: int = INTERVAL) -> Floats:

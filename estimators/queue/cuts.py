@@ -47,3 +47,14 @@ def true_cut(announced: float, log_odds_error: float) -> float:
         return announced
     odds = announced * np.exp(log_odds_error)
     return float(odds / (odds + 1 - announced))
+
+
+def expected_cuts(cuts: Cuts, errors: Floats | None) -> tuple[Floats, Floats]:
+    """Their true sizes, and a standard deviation of those. `errors` are the filter's, of the cut now in force."""
+    mean, deviation = (0, 1) if errors is None else (errors.mean(), errors.std())
+    same_cut = np.cumprod(cuts.share != 0)
+    low, high = (
+        np.array(list(map(true_cut, cuts.share, cuts.doubt * np.where(same_cut, mean + side * deviation, side))))
+        for side in (-1, 1)
+    )
+    return (low + high) / 2, (high - low) / 2

@@ -45,13 +45,15 @@ def first_guess(evidence: Evidence, curve: SpeedFlowCurve) -> QueueParameters:
     """From plain statistics. A roadway that never jammed keeps it."""
     jammed = evidence.speed_share < critical_share(curve)
     free = (evidence.speed_share > SLOW_SPEED_SHARE) & (evidence.flow > BUSY_LOAD * curve.capacity)
-    guess = usual_parameters(curve.capacity * (UNSEEN_HEADROOM if curve.basis is Basis.NEVER_JAMMED else 1))
+    # Where works lasted all but throughout, the most that was seen is what they left.
+    seen = curve.capacity / (1 - float(np.quantile(evidence.cut, 0.1)))
+    guess = usual_parameters(seen * (UNSEEN_HEADROOM if curve.basis is Basis.NEVER_JAMMED else 1))
     if free.any():
         scatter = 1.2 * np.median(np.abs(np.log(evidence.speed_share[free])))
         guess = guess._replace(free_scatter=max(float(scatter), 0.01))
     if jammed.sum() >= LEAST_JAMMED_READINGS:
         crawl = float(np.quantile(evidence.speed_share[jammed], 0.25))
-        drop = float(np.clip(1 - np.median(evidence.flow[jammed]) / guess.capacity, 0.05, 0.25))
+        drop = float(np.clip(1 - np.median((evidence.flow / (1 - evidence.cut))[jammed]) / guess.capacity, 0.05, 0.25))
         guess = guess._replace(crawl=crawl, drop=drop)
     return guess
 

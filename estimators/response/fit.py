@@ -70,7 +70,7 @@ def fit_response(
     if not (departures and arrivals):
         return prior_response(history)
     announce("Driver response")
-    history = sound_history(history, (departures, arrivals)).vouched()
+    history = sound_history(history, (departures, arrivals)).vouched().without_crowds()
     return summarise(history, measure(history, (departures, arrivals)))
 
 

@@ -85,7 +85,7 @@ class Study:
 
 def run_study(history: History, curves: Curves, room_ratio: float, announce: Callable[[str], None]) -> Study:
     """`room_ratio` is the critical ratio from which a roadway can take more traffic."""
-    history = sound_history(history, curves).vouched()
+    history = sound_history(history, curves).vouched().without_crowds()
     announce("The published regressions")
     regressions = {order: fit for order in (1, 2) if (fit := published.regress(history, order))}
     by_hour = published.shares_by_hour(history)

@@ -15,6 +15,7 @@ LEAST_BREAKDOWN_SHARE = 0.2
 
 def shows_capacity(history: History, curves: Curves) -> tuple[bool, bool]:
     """By roadway: whether its own traffic has jammed it."""
+    history = history.without_cuts()
     jammed, lit = full_ratios(history, curves) < 1, on_lit_days(history)
     day = (history.times - history.start) // DAY
 

@@ -12,6 +12,7 @@ import numpy as np
 from estimators.detectors.congestion import FEW_VEHICLES, Curves, full_ratios
 from estimators.domain.history import History
 from estimators.domain.vocabulary import DAY, INTERVAL, ROADWAYS, Instant, Roadway
+from estimators.queue.cuts import announced_cuts
 from estimators.support.arrays import Floats
 from estimators.support.documents import Frozen
 
@@ -44,10 +45,10 @@ class Change(Frozen):
 
 def at_present_speeds(history: History) -> tuple[History, list[Change]]:
     """The history with each earlier speed scaled to what it would be now, so that its jams still teach."""
-    speed, changes = history.speed.copy(), []
+    speed, changes, ordinary_flow = history.speed.copy(), [], history.without_cuts().flow
     for r, roadway in enumerate(ROADWAYS):
         for _ in range(MOST_CHANGES):
-            moving = np.where(history.flow[:, r] >= FEW_VEHICLES, speed[:, r], np.nan)
+            moving = np.where(ordinary_flow[:, r] >= FEW_VEHICLES, speed[:, r], np.nan)
             if not (found := _latest_change(_daily(moving, FREE_QUANTILE))):
                 break
             row, factor = _first_row(history, found[0]), found[1]
@@ -60,10 +61,12 @@ def at_present_speeds(history: History) -> tuple[History, list[Change]]:
 
 
 def capacity_changes(history: History, curves: Curves) -> list[Change]:
-    """The latest on each roadway, if it has had one."""
+    """The latest on each roadway, if it has had one that the calendar does not explain."""
+    history = history.without_cuts()
     in_jams, changes = np.where(full_ratios(history, curves) < 1, history.flow, np.nan), []
     for r, roadway in enumerate(ROADWAYS):
-        if found := _latest_change(_daily(in_jams[:, r], 0.5)):
+        cuts = announced_cuts(history.events.known_at(), r, history.start, INTERVAL, len(history))
+        if found := _latest_change(_daily(in_jams[:, r] / (1 - cuts.share), 0.5)):
             since = history.start + _first_row(history, found[0]) * INTERVAL
             changes.append(Change(roadway=roadway, quantity=Quantity.CAPACITY, since=since, factor=found[1]))
     return changes

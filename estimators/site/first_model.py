@@ -16,6 +16,6 @@ def first_model(history: History, now: Instant) -> SiteModel:
         history_end=history.end,
         speed_unit=history.speed_unit,
         timezone=history.zone.key,
-        curves=fit_curves(sound_history(history)),
+        curves=fit_curves(sound_history(history).without_cuts()),
         response=prior_response(history),
     )

@@ -33,11 +33,6 @@ class StateEstimate:
         """By roadway: equally likely lengths, in rising order."""
         return [hidden.queue.repeat(PARTICLES // len(hidden.queue)) for hidden in self.tracks]
 
-    @property
-    def lost(self) -> list[float]:
-        """By roadway: the expected share of capacity."""
-        return [float(hidden.loss.sum()) / len(hidden.loss) for hidden in self.tracks]
-
 
 def estimate_state(dynamics: Dynamics, curves: Curves, rates: Floats, recent: History, intervals: int) -> StateEstimate:
     """`rates` is the response by hour of day and roadway. Only what was known at the end of `recent` is used."""

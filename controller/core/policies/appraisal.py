@@ -37,6 +37,8 @@ class Appraisal:
     """Of the best play over a sign that stays dark."""
     plan: tuple[bool, ...] = (False,) * HORIZON
     """When the sign is lit if demand comes as forecast."""
+    entries: tuple[str, str] = ("", "")
+    """The names of what the calendar holds against this roadway by then, and against the other."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ def _planned(appraisal: Appraisal, terms: Terms, situation: Situation) -> Propos
     if any(appraisal.plan[1:]):
         start = situation.recent.end + appraisal.plan.index(True, 1) * INTERVAL
         return Proposal(Message.NONE, reasons.DivertingLater(risk, start, appraisal.saving_hours))
-    return Proposal(Message.NONE, reasons.NotWorthDiverting(risk))
+    return Proposal(Message.NONE, reasons.NotWorthDiverting(risk, appraisal.entries[1]))
 
 
 def _stays_jammed(roadway: Roadway, situation: Situation) -> bool:
@@ -102,4 +104,4 @@ def _stays_jammed(roadway: Roadway, situation: Situation) -> bool:
 
 def _risk(appraisal: Appraisal, situation: Situation, chance: float) -> reasons.JamRisk:
     roadway, by = appraisal.roadway, situation.recent.end + (appraisal.jam_by + 1) * INTERVAL
-    return reasons.JamRisk(roadway, situation.ratios[roadway.column] < 1, chance, by)
+    return reasons.JamRisk(roadway, situation.ratios[roadway.column] < 1, chance, by, appraisal.entries[0])

@@ -34,6 +34,8 @@ MOST_LOAD, MOST_QUEUE = 2.0, 3
 RESIDUAL_REACH = 2.4
 """Standard deviations either way, which hold 98% of demands."""
 TABULATED_SHOCKS = 128
+LOSS_STEP = 0.2
+"""Of capacity, between the losses that have a table of their own."""
 LEAST_DRAIN = 0.15
 """Of capacity. Demand falls in the end, so a queue at the horizon is never taken to last for ever."""
 INTERVAL_HOURS = INTERVAL / HOUR
@@ -41,14 +43,28 @@ _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 _WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
 
 
-class Transitions(NamedTuple):
+class Transitions:
     """One period of the queue model, tabulated. Single precision doubles the speed of the search."""
 
-    parameters: QueueParameters
-    seconds: int
-    queues: Floats
-    moves: Singles
-    """By arrivals, next queue and present queue: its chance. The last next queue is the hours queued instead."""
+    def __init__(self, parameters: QueueParameters, seconds: int = INTERVAL) -> None:
+        """`parameters` are for a period of `seconds`."""
+        self.parameters, self.seconds = parameters, seconds
+        self.queues = MOST_QUEUE * parameters.capacity * INTERVAL / seconds * np.linspace(0, 1, QUEUES) ** QUEUE_POWER
+        self._moves = {0: self._tabulated(0)}
+
+    def under(self, loss: float) -> tuple[Singles, float]:
+        """The table for the nearest loss of capacity, and the arrivals that stand in for the difference.
+
+        It is by arrivals, next queue and present queue: the chance. The last next queue is the hours queued instead.
+        """
+        level = int(loss / LOSS_STEP + 0.5)
+        if level not in self._moves:
+            self._moves[level] = self._tabulated(min(level * LOSS_STEP, 1))
+        return self._moves[level], self.parameters.capacity * (loss - level * LOSS_STEP)
+
+    def _tabulated(self, loss: float) -> Singles:
+        shock_table = shocks(self.seconds)[:TABULATED_SHOCKS]
+        return _tabulate(self.parameters, self.queues, float(loss), shock_table, self.seconds / HOUR).astype(np.float32)
 
 
 class HorizonInputs(NamedTuple):
@@ -57,8 +73,8 @@ class HorizonInputs(NamedTuple):
     demand: Floats
     root: Floats
     """The Cholesky factor of demand's covariance."""
-    lost: Floats
-    """Capacity that is expected to be lost still, as extra arrivals."""
+    loss: Floats
+    """The share of capacity that is expected to be lost."""
     rate: Floats
     rate_spread: Floats
     lit_cost: Floats
@@ -109,20 +125,13 @@ class Solution(NamedTuple):
         return Choice(dark, lit, never, plan)
 
 
-def tabulate(parameters: QueueParameters, seconds: int = INTERVAL) -> Transitions:
-    """`parameters` are for a period of `seconds`."""
-    queues = MOST_QUEUE * parameters.capacity * INTERVAL / seconds * np.linspace(0, 1, QUEUES) ** QUEUE_POWER
-    moves = _tabulate(parameters, queues, shocks(seconds)[:TABULATED_SHOCKS], seconds / HOUR)
-    return Transitions(parameters, seconds, queues, moves.astype(np.float32))
-
-
 @kernel
-def _tabulate(p: QueueParameters, queues: Floats, shock_table: Floats, hours: float) -> Floats:
+def _tabulate(p: QueueParameters, queues: Floats, loss: float, shock_table: Floats, hours: float) -> Floats:
     moves = np.zeros((LOADS, QUEUES + 1, QUEUES))
     for a in range(LOADS):
         for i in range(QUEUES):
             for shock in shock_table:
-                after, _, mean = advance(p, queues[i], MOST_LOAD * p.capacity * a / (LOADS - 1), 0.0, shock)
+                after, _, mean = advance(p, queues[i], MOST_LOAD * p.capacity * a / (LOADS - 1), loss, shock)
                 j, share = _between(queues, after)
                 moves[a, j, i] += (1 - share) / len(shock_table)
                 moves[a, j + 1, i] += share / len(shock_table)
@@ -138,7 +147,9 @@ def _between(queues: Floats, queue: float) -> tuple[int, float]:
 
 
 @kernel
-def _expect(p: QueueParameters, moves: Singles, ahead: HorizonInputs, h: int, lit: bool, later: Singles) -> Singles:
+def _expect(
+    p: QueueParameters, moves: Singles, extra: float, ahead: HorizonInputs, h: int, lit: bool, later: Singles
+) -> Singles:
     """The cost from interval h on, by residual and queue, where `later` is the cost from the interval after it."""
     root, following_row = ahead.root, min(h + 1, len(ahead.demand) - 1)
     deviation_now, carried, innovation = 0.0, 0.0, root[following_row, h]
@@ -153,7 +164,7 @@ def _expect(p: QueueParameters, moves: Singles, ahead: HorizonInputs, h: int, li
     for s in range(RESIDUALS):
         residual, cost = RESIDUAL_REACH * (2 * s / (RESIDUALS - 1) - 1), costs[s]
         for k in range(len(_NODES)):
-            arrivals = (demand + residual * deviation_now) * (1 - rate) + spread * _NODES[k] + ahead.lost[h]
+            arrivals = (demand + residual * deviation_now) * (1 - rate) + spread * _NODES[k] + extra
             load = moves[round(min(max(arrivals / (MOST_LOAD * p.capacity), 0.0), 1.0) * (LOADS - 1))]
             next_residual = (carried * residual + innovation * _NODES[k]) / deviation_next
             x = min(max((next_residual / RESIDUAL_REACH + 1) / 2, 0.0), 0.9999) * (RESIDUALS - 1)
@@ -169,7 +180,7 @@ def _expect(p: QueueParameters, moves: Singles, ahead: HorizonInputs, h: int, li
 def solve(table: Transitions, ahead: HorizonInputs, min_lit: int) -> Solution:
     """A message that is started must last `min_lit` periods."""
     p, periods = table.parameters, len(ahead.demand)
-    drain = max(p.capacity * (1 - p.drop) - ahead.demand[-1], LEAST_DRAIN * p.capacity)
+    drain = max(p.capacity * (1 - p.drop) * (1 - ahead.loss[-1]) - ahead.demand[-1], LEAST_DRAIN * p.capacity)
     never = np.zeros((RESIDUALS, QUEUES), np.float32)
     never += table.queues**2 / (2 * drain) * table.seconds / HOUR
     # The cost ahead of a dark sign, and of a lit one that must stay for 0, 1, ... more periods.
@@ -177,8 +188,9 @@ def solve(table: Transitions, ahead: HorizonInputs, min_lit: int) -> Solution:
     starts, stays = np.zeros((2, periods, QUEUES), bool)
     costs: list[Costs] = []
     for h in reversed(range(periods)):
-        never, dark = (_expect(p, table.moves, ahead, h, False, later) for later in (never, when_dark))
-        lit = [_expect(p, table.moves, ahead, h, True, later) for later in when_lit]
+        moves, extra = table.under(ahead.loss[h])
+        never, dark = (_expect(p, moves, extra, ahead, h, False, later) for later in (never, when_dark))
+        lit = [_expect(p, moves, extra, ahead, h, True, later) for later in when_lit]
         starts[h], stays[h] = lit[-1][AS_FORECAST] < dark[AS_FORECAST], lit[0][AS_FORECAST] < dark[AS_FORECAST]
         when_dark, when_lit = np.minimum(dark, lit[-1]), [np.minimum(dark, lit[0]), *lit[:-1]]
         if h < 2:
@@ -204,13 +216,13 @@ def _follow(
         if h > 0 and not was_lit and starts[h, place]:
             held = min_lit
         plan[h], held = held > 0 or (was_lit and stays[h, place]), held - 1
-        queue = advance(p, queue, ahead.demand[h] * (1 - plan[h] * ahead.rate[h]) + ahead.lost[h], 0.0, calm)[0]
+        queue = advance(p, queue, ahead.demand[h] * (1 - plan[h] * ahead.rate[h]), ahead.loss[h], calm)[0]
     return plan
 
 
 @kernel
 def jam_chances(
-    p: QueueParameters, jam_queue: float, queues: Floats, arrivals: Floats, shock_table: Floats
+    p: QueueParameters, jam_queue: float, queues: Floats, arrivals: Floats, loss: Floats, shock_table: Floats
 ) -> tuple[Floats, float]:
     """That a jam has come by the end of each interval, and the hours queued. `arrivals` is by interval and draw."""
     steps, draws = arrivals.shape
@@ -218,7 +230,7 @@ def jam_chances(
     for i in range(draws):
         queue, jammed = queues[i], False
         for h in range(steps):
-            queue, felt, mean = advance(p, queue, max(arrivals[h, i], 0.0), 0.0, shock_table[h * draws + i])
+            queue, felt, mean = advance(p, queue, max(arrivals[h, i], 0.0), loss[h], shock_table[h * draws + i])
             jammed = jammed or felt > jam_queue
             chances[h] += jammed / draws
             queued_hours += mean * INTERVAL_HOURS / draws
@@ -226,7 +238,9 @@ def jam_chances(
 
 
 @kernel
-def harm(p: QueueParameters, queues: Floats, arrivals: Floats, diverted: Floats, shock_table: Floats) -> Floats:
+def harm(
+    p: QueueParameters, queues: Floats, arrivals: Floats, loss: Floats, diverted: Floats, shock_table: Floats
+) -> Floats:
     """What each further lit interval adds to the queueing on the roadway that receives the diverted."""
     steps, draws = arrivals.shape
     added = np.zeros(steps)
@@ -236,10 +250,10 @@ def harm(p: QueueParameters, queues: Floats, arrivals: Floats, diverted: Floats,
             with_them, without = queue, queue
             for k in range(h, steps):
                 usual, shock = max(arrivals[k, i], 0.0), shock_table[k * draws + i]
-                with_them, _, more = advance(p, with_them, usual + diverted[h] * (k == h), 0.0, shock)
+                with_them, _, more = advance(p, with_them, usual + diverted[h] * (k == h), loss[k], shock)
                 queue = with_them if k == h else queue
                 if with_them == 0 and more == 0:
                     break
-                without, _, less = advance(p, without, usual, 0.0, shock)
+                without, _, less = advance(p, without, usual, loss[k], shock)
                 added[h] += (more - less) * INTERVAL_HOURS / draws
     return added

@@ -8,8 +8,7 @@ model is trusted for the roadway, and of two messages the one with the greater g
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from dataclasses import dataclass, replace
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -17,19 +16,17 @@ import numpy as np
 from controller.core import reasons
 from controller.core.policies import lookahead
 from controller.core.policies.appraisal import HORIZON, UNLIKELY_CHANCE, Appraisal, Terms, judge
+from controller.core.policies.futures import DRAWS, Foresight, Futures
 from controller.core.policies.lookahead import HorizonInputs
 from controller.core.policies.reactive import ReactiveRule
 from controller.core.policy import Band, Outlook, Proposal, Situation
 from estimators.demand.forecaster import MEMORY, Forecast
 from estimators.detectors.congestion import Curves
 from estimators.domain.history import History
-from estimators.domain.local_time import wall_seconds
 from estimators.domain.steps import Steps
 from estimators.domain.vocabulary import (
-    DAY,
     DIVERSIONS,
     EARLIEST,
-    HOUR,
     INTERVAL,
     MINUTE,
     ROADWAYS,
@@ -42,15 +39,11 @@ from estimators.queue.evidence import full_share
 from estimators.queue.model import jam_queue, shocks
 from estimators.response.posterior import Response
 from estimators.site.model import Dynamics
-from estimators.site.state_estimate import PARTICLES, StateEstimate, estimate_state, follow_queues
 from estimators.site.trust import WARNING_HORIZON, Stance, Trust
-from estimators.support.arrays import Floats, Ints
+from estimators.support.arrays import Floats
 
-DRAWS = 128
 SHORTEST_PERIOD = 5 * MINUTE
 """Of the dynamic program. At a shorter step only the queues are followed between its solutions."""
-NEW_LOSS_SHARE = 0.03
-"""Of capacity. A loss that has changed by more since the period began needs the program solved again."""
 WARNING_INTERVALS = WARNING_HORIZON // INTERVAL
 MOST_RATE = 0.9
 """Of drivers who obey. Some always stay, and the filter divides by their share."""
@@ -62,44 +55,12 @@ REMOTE_CHANCE, IMMINENT_CHANCE = 0.3, 0.01
 """A risk under the first in all, and under the second within the minimum time lit, cannot make lighting now pay."""
 
 
-@cache
-def _normal_draws() -> Floats:
-    draws = np.random.default_rng(2).standard_normal((2 * HORIZON, DRAWS // 2))
-    return np.concatenate([draws, -draws], axis=1)
-
-
 @dataclass(frozen=True)
 class PlannerSettings:
     penalty_minutes: float
     min_lit_seconds: int
     least_saving_hours: float
     step_seconds: int = INTERVAL
-
-
-@dataclass(frozen=True)
-class Futures:
-    """Draws of the hours ahead under a dark sign."""
-
-    estimate: StateEstimate
-    lost: Floats
-    """By interval and roadway: capacity that is expected to be lost still, in vehicles."""
-    at_risk: tuple[bool, ...]
-    hours: Ints
-    """The local hour of each interval."""
-    elapsed: int = 0
-    """Seconds since the forecast was made. The queues are those of now."""
-    solutions: dict[tuple[int, bool], lookahead.Solution] = field(default_factory=dict)
-    """Kept as they are worked out, since they depend on the forecast and hardly on the queues."""
-
-    @cached_property
-    def arrivals(self) -> Floats:
-        """By roadway, interval and draw."""
-        forecast = self.estimate.forecast
-        residuals = (np.linalg.cholesky(forecast.covariance) @ _normal_draws()).reshape(HORIZON, 2, DRAWS)
-        return np.ascontiguousarray(((forecast.mean + self.lost)[..., None] + residuals).swapaxes(0, 1))
-
-    def queues(self, r: int) -> Floats:
-        return self.estimate.queues[r][:: PARTICLES // DRAWS].copy()
 
 
 class Planner:
@@ -110,14 +71,12 @@ class Planner:
         self._period = max(self._step, SHORTEST_PERIOD)
         self._parts = INTERVAL // self._period
         self.lookback = MEMORY if self._step == self._period else MEMORY + INTERVAL
-        self._last_forecast: tuple[object, Futures] | None = None
         self._parameters = [queue.parameters for queue in dynamics.queues]
-        self._capacity = np.array([parameters.capacity for parameters in self._parameters])
-        self._loss_lasts = np.array([1 - parameters.loss_ends for parameters in self._parameters])
-        self._tables = [lookahead.tabulate(dynamics.parameters(r, self._period), self._period) for r in (0, 1)]
+        self._tables = [lookahead.Transitions(dynamics.parameters(r, self._period), self._period) for r in (0, 1)]
         self._jam_queues = [jam_queue(p, full_share(curve)) for p, curve in zip(self._parameters, curves, strict=True)]
         draws = response.rate_draws
         self._rates, self._rate_spread = draws.mean(axis=0).clip(0, MOST_RATE), draws.std(axis=0)
+        self._foresight = Foresight(dynamics, curves, self._rates, self._period)
         self.terms = [
             Terms(earned, not found.is_ignored(message), settings.least_saving_hours)
             for earned, found, message in zip(trust, response.messages, DIVERSIONS, strict=True)
@@ -165,48 +124,27 @@ class Planner:
             self.appraise(roadway, futures, situation)
 
     def look_ahead(self, recent: History) -> Futures:
-        """The forecast is of the start of this period, and the queues are followed from there."""
-        elapsed = recent.end % self._period
-        futures = self._forecast(recent.last(MEMORY, recent.end - elapsed))
-        if not elapsed:
-            return futures
-        estimate = follow_queues(futures.estimate, self._dynamics, self._curves, self._rates, recent, elapsed)
-        followed = self._futures(estimate, futures.hours)
-        same_loss = np.abs(followed.lost - futures.lost).max() < NEW_LOSS_SHARE * self._capacity.min()
-        return replace(followed, elapsed=elapsed, solutions=futures.solutions if same_loss else {})
+        return self._foresight.futures(recent)
 
-    def _forecast(self, recent: History) -> Futures:
-        """The last is kept, but only ever used for the very same readings, so this is no memory."""
-        recent = replace(
-            recent, flights=recent.flights.listed_at(recent.end), events=recent.events.known_at(recent.end)
-        )
-        fingerprint = _fingerprint(recent)
-        if (last := self._last_forecast) and last[0] == fingerprint:
-            return last[1]
-        estimate = estimate_state(self._dynamics, self._curves, self._rates, recent, HORIZON)
-        hours = wall_seconds(recent.end + np.arange(HORIZON) * INTERVAL, recent.zone) % DAY // HOUR
-        self._last_forecast = fingerprint, (futures := self._futures(estimate, hours))
-        return futures
-
-    def _futures(self, estimate: StateEstimate, hours: Ints) -> Futures:
-        forecast = estimate.forecast
-        lost = self._capacity * estimate.lost * self._loss_lasts ** np.arange(1, HORIZON + 1)[:, None]
-        load = (forecast.mean + RISK_DEVIATIONS * forecast.deviation + lost).max(axis=0) / self._capacity
-        at_risk = tuple(
-            terms.trust.stance is not Stance.REACTS
-            and (load[r] > RISK_LOAD or estimate.queues[r][-1] > RISK_QUEUE_SHARE * self._jam_queues[r])
-            for r, terms in enumerate(self.terms)
-        )
-        return Futures(estimate, lost, at_risk, hours)
+    def is_at_risk(self, r: int, futures: Futures) -> bool:
+        if self.terms[r].trust.stance is Stance.REACTS:
+            return False
+        forecast, loss = futures.estimate.forecast, futures.losses[r]
+        demand = (forecast.mean[:, r] + RISK_DEVIATIONS * forecast.deviation[:, r]) / futures.capacity(r)
+        load = float((demand + loss.mean + RISK_DEVIATIONS * loss.error).max())
+        return load > RISK_LOAD or bool(futures.estimate.queues[r][-1] > RISK_QUEUE_SHARE * self._jam_queues[r])
 
     def appraise(self, roadway: Roadway, futures: Futures, situation: Situation, alone: bool = False) -> Appraisal:
         """With `alone`, as if the other roadway had room for all."""
         r = roadway.column
-        if not futures.at_risk[r]:
+        if not self.is_at_risk(r, futures):
             return Appraisal(roadway)
         chances, queued_hours = self._jam_chances(r, futures, futures.arrivals[r])
         jam_by = 0 if situation.ratios[r] < 1 else int(np.argmax(chances >= JAM_BY_SHARE * chances[-1]))
-        outlook = Appraisal(roadway, float(chances[jam_by]), jam_by, float(chances[WARNING_INTERVALS - 1]))
+        by = situation.recent.end + (jam_by + 1) * INTERVAL
+        entries = futures.entry_burdening(roadway, by), futures.entry_burdening(roadway.other, by)
+        warning_chance = float(chances[WARNING_INTERVALS - 1])
+        outlook = Appraisal(roadway, float(chances[jam_by]), jam_by, warning_chance, entries=entries)
         soon = self._min_lit // self._parts
         if not self.terms[r].obeyed or (chances[-1] < REMOTE_CHANCE and chances[soon] < IMMINENT_CHANCE):
             return outlook
@@ -234,7 +172,8 @@ class Planner:
         return max(float(dark - shown), 0)
 
     def _jam_chances(self, r: int, futures: Futures, arrivals: Floats) -> tuple[Floats, float]:
-        return lookahead.jam_chances(self._parameters[r], self._jam_queues[r], futures.queues(r), arrivals, shocks())
+        queues, loss = futures.queues(r), futures.losses[r].mean
+        return lookahead.jam_chances(self._parameters[r], self._jam_queues[r], queues, arrivals, loss, shocks())
 
     def _horizon(self, roadway: Roadway, futures: Futures, alone: bool) -> HorizonInputs:
         r, other, forecast = roadway.column, roadway.other.column, futures.estimate.forecast
@@ -242,14 +181,16 @@ class Planner:
         lit_cost = demand * rate * self._penalty_hours
         # Where nothing can be predicted of the receiving roadway, the guards end the message once it slows.
         if not alone and self.terms[other].trust.stance is not Stance.REACTS:
-            queues, arrivals = futures.queues(other), futures.arrivals[other]
-            lit_cost += lookahead.harm(self._parameters[other], queues, arrivals, demand * rate, shocks())
+            queues, arrivals, loss = futures.queues(other), futures.arrivals[other], futures.losses[other].mean
+            lit_cost += lookahead.harm(self._parameters[other], queues, arrivals, loss, demand * rate, shocks())
         parts = self._parts
         mean, covariance = forecast.split(r, parts)
+        ahead = futures.loss(r, self._period)
+        cut_error = ahead.error * futures.capacity(r) / parts
         return HorizonInputs(
             demand=mean,
-            root=np.asarray(np.linalg.cholesky(covariance), float),
-            lost=futures.lost[:, r].repeat(parts) / parts,
+            root=np.asarray(np.linalg.cholesky(covariance + np.outer(cut_error, cut_error)), float),
+            loss=ahead.mean,
             rate=rate.repeat(parts),
             rate_spread=self._rate_spread[futures.hours, r].repeat(parts),
             lit_cost=lit_cost.repeat(parts) / parts,
@@ -283,10 +224,3 @@ def _bands(forecast: Forecast, intervals: int) -> tuple[Band, Band]:
         for r in (0, 1)
     )
     return departures, arrivals
-
-
-def _fingerprint(history: History) -> tuple[object, ...]:
-    """Of all that a forecast is made from."""
-    steps, flights = history.steps, history.flights
-    arrays = steps.flow, steps.speed, steps.lit, flights.scheduled, flights.expected, flights.seats, flights.cancelled
-    return history.start, history.events, *(array.tobytes() for array in arrays)

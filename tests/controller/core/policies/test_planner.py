@@ -8,52 +8,20 @@ import numpy as np
 import pytest
 
 from controller.core.policies import lookahead
-from controller.storage.journal.history import load_all
 from controller.usecases.autopilot import Autopilot
-from controller.usecases.fitting import fit_site
 from controller.usecases.models import load_model, site_rules
 from estimators.domain.flights import Flights
 from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, Message
 from estimators.queue.model import QueueParameters
-from estimators.response.posterior import Response
-from estimators.support.estimate import Estimate
 from simulators.airport.own_engine import Airport
 from simulators.policies.rivals import rival
-from simulators.scenario.description import Scenario
 from simulators.trial.record import Trial
 from tests.support.field import instant
-from tests.support.home import Home
+from tests.support.fitted_airport import FITTED_DAYS, SCENARIO, decide, responding
 
-SCENARIO, DAYS, FITTED_DAYS = Scenario(), 28, 21
 LAST_WEEK = "2026-04-13"
 # One worker takes them all, so that the site is fitted once.
 pytestmark = pytest.mark.xdist_group("planner")
-
-
-def responding(response, rates):
-    return Response(
-        messages=tuple(
-            message.model_copy(
-                update={"hours_lit": 50, "rate": Estimate.of([rate]), "rate_draws": ((rate,) * 24,) * 50}
-            )
-            for message, rate in zip(response.messages, rates, strict=True)
-        )
-    )
-
-
-@pytest.fixture(scope="module")
-def airport(tmp_path_factory):
-    """The response is handed in, since other tests cover its fit."""
-    home = Home(tmp_path_factory.mktemp("airport")).configure(timezone=SCENARIO.timezone.key)
-    home.run("simulate", "airport", "--out", ".", "--days", DAYS)
-    for kind in ("readings", "signs", "flights"):
-        home.run("import", kind, f"{kind}.csv")
-    with home.site().open_journal() as journal:
-        history = load_all(journal)
-    model = fit_site(home.site(), history.between(0, history.start + FITTED_DAYS * DAY), 0, print, sample=False)
-    response = responding(model.response, [level.response for level in SCENARIO.levels])
-    model.model_copy(update={"response": response}).save(home.site().model_path)
-    return home
 
 
 @pytest.fixture(scope="module")
@@ -65,11 +33,6 @@ def lost_hours(policy, days=7, seed=9):
     trial = Trial(world := Airport(SCENARIO, days, seed))
     trial.run(rival(policy, world, seed, 4) if isinstance(policy, str) else policy, world.intervals)
     return trial.lost_hours(4).sum()
-
-
-def decide(history, rules, ends):
-    autopilot = Autopilot(rules)
-    return [autopilot.decide(history, end) for end in ends]
 
 
 def test_the_curbs_capacity_is_learned_from_the_detectors(airport):
@@ -107,10 +70,8 @@ def test_the_what_if_ranks_the_signs_and_knows_that_the_period_is_new(airport, r
     assert "would have saved" in (airport.folder / "replay.html").read_text()
 
 
-def test_a_decision_does_not_depend_on_later_readings_or_later_news_of_flights(airport):
+def test_a_decision_does_not_depend_on_later_readings_or_later_news_of_flights(airport, history):
     rules = site_rules(airport.site(), load_model(airport.site()))
-    with airport.site().open_journal() as journal:
-        history = load_all(journal)
     now = history.start + FITTED_DAYS * DAY + 6 * HOUR
     later = (history.times >= now)[:, None]
     other = replace(history, flow=np.where(later, 1, history.flow), speed=np.where(later, 2, history.speed))
@@ -137,10 +98,8 @@ def test_where_drivers_do_not_respond_it_waits_for_the_jam(airport):
     assert any(decision.reason.name == "message_ignored" for decision in autopilot.decisions)
 
 
-def test_a_jam_that_nothing_foretold_is_still_answered(airport):
+def test_a_jam_that_nothing_foretold_is_still_answered(airport, history):
     rules = site_rules(airport.site(), load_model(airport.site()))
-    with airport.site().open_journal() as journal:
-        history = load_all(journal)
     row = FITTED_DAYS * 96 + 36
     history.flow[row : row + 2, 0], history.speed[row : row + 2, 0] = (120, 105), (4.0, 2.5)
     (decision,) = decide(history, rules, [history.start + (row + 2) * INTERVAL])
@@ -191,7 +150,7 @@ def test_a_site_with_flights_and_no_history_gets_a_forecast(home):
 def test_the_search_agrees_with_a_queue_that_can_be_worked_out_by_hand():
     """A standing queue of 600 and arrivals equal to capacity, so a diverted vehicle shortens it for good."""
     parameters = QueueParameters(400, 1e-9, 10, 0.1, 50, 25, 2, 0.2, 0.5, 0.03, 0.1, 0.02, 0.004, 0.2, 0.25)
-    table, steps = lookahead.tabulate(parameters), np.ones(4)
+    table, steps = lookahead.Transitions(parameters), np.ones(4)
 
     def solve(lit_cost):
         ahead = lookahead.HorizonInputs(400 * steps, np.eye(4), 0 * steps, 0.1 * steps, 0 * steps, lit_cost * steps)
