@@ -64,7 +64,8 @@ def test_readings_correct_the_size_of_a_cut(airport, true_cut, announced):
 
 def test_it_does_not_relieve_one_roadway_into_works_that_are_about_to_start_on_the_other(rules, history):
     ends = range(history.start + FITTED_DAYS * DAY, history.start + (FITTED_DAYS + 3) * DAY, INTERVAL)
-    now = next(d.time for d in decide(history, rules, ends) if d.message is Message.USE_DEPARTURES)
+    early = (d for d in decide(history, rules, ends) if d.message is Message.USE_DEPARTURES and min(d.ratios) > 1)
+    now = next(early).time
     works = Event(now + INTERVAL, now + 5 * HOUR, Roadway.DEPARTURES, capacity_share=0.1, name="Works")
     (told,) = decide(replace(history, events=Events((works,))), rules, [now])
     assert decide(history, rules, [now])[0].message is Message.USE_DEPARTURES
