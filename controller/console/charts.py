@@ -57,12 +57,12 @@ class RoadwayCharts(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Scale:
+class Scale:
     start: Instant
     end: Instant
     top: float = 1
 
-    def up_to(self, values: Sequence[float]) -> "_Scale":
+    def up_to(self, values: Sequence[float]) -> "Scale":
         """With a round top above them all."""
         highest = float(np.nanmax(values))
         step = 10 ** math.floor(math.log10(highest)) / 2
@@ -94,7 +94,7 @@ class _Scale:
 def roadway_charts(snapshot: Snapshot, roadway: Roadway) -> RoadwayCharts:
     recent, zone, plan = snapshot.recent, snapshot.site.zone, snapshot.plan
     horizon = min(max(plan[-1].end - recent.end if plan else 0, NEAREST_HORIZON), FURTHEST_HORIZON)
-    scale = _Scale(recent.start + INTERVAL, recent.end + horizon)
+    scale = Scale(recent.start + INTERVAL, recent.end + horizon)
 
     def spans(periods: Sequence[SignPeriod], verb: str) -> list[Span]:
         return [
@@ -130,7 +130,7 @@ def _ahead(snapshot: Snapshot, end: Instant) -> list[SignPeriod]:
     return periods
 
 
-def _charts(snapshot: Snapshot, roadway: Roadway, axis: _Scale) -> list[Chart]:
+def _charts(snapshot: Snapshot, roadway: Roadway, axis: Scale) -> list[Chart]:
     recent, r, zone = snapshot.recent, roadway.column, snapshot.site.zone
     flow, speed, ends = recent.flow[:, r].copy(), recent.speed[:, r].copy(), (recent.times + INTERVAL).tolist()
     last = None
@@ -139,7 +139,7 @@ def _charts(snapshot: Snapshot, roadway: Roadway, axis: _Scale) -> list[Chart]:
         last = (latest.end - recent.start - 1) // INTERVAL
         flow[last], speed[last] = latest.flow, latest.speed
 
-    def chart(title: str, unit: str, values: Floats, style: str, scale: _Scale) -> Chart:
+    def chart(title: str, unit: str, values: Floats, style: str, scale: Scale) -> Chart:
         hints = [
             scale.span(end - INTERVAL // 2, end + INTERVAL // 2, f"{clock_time(end, zone)}: {value:{style}} {unit}")
             for end, value in zip(ends, values.tolist(), strict=True)

@@ -1,30 +1,29 @@
-"""Runs the console's replays and reports one at a time, each in a child process."""
+"""Runs the console's heavy work in child processes, one at a time."""
 
 import asyncio
 import threading
 from collections.abc import Awaitable, Callable
+from typing import Any
 
-from controller.reports.report import Report
 from controller.service.child_process import LOWEST_PRIORITY, run_in_child
-from controller.storage.site import Site
-from estimators.domain.vocabulary import MINUTE, Instant
+from estimators.domain.vocabulary import MINUTE
 from estimators.errors import InputError
 
 TIME_LIMIT_SECONDS = 30 * MINUTE
 REPLAY = "controller.reports.replay:replay_report"
 SERVICE_REPORT = "controller.reports.service:service_report"
+WEEK_DOCUMENT, WEEK_HTML = "controller.console.week:week_document", "controller.console.week:week_html"
+PREVIEW_DOCUMENT, PREVIEW_HTML = "controller.console.week:entry_document", "controller.console.week:entry_html"
 
 
 class ChildReports:
     def __init__(self) -> None:
         self._turn = asyncio.Lock()
 
-    async def run(
-        self, maker: str, site: Site, start: Instant, end: Instant, abandoned: Callable[[], Awaitable[bool]]
-    ) -> Report:
+    async def run(self, maker: str, *arguments: object, abandoned: Callable[[], Awaitable[bool]]) -> Any:
         """Stops the child as soon as nobody is waiting for it."""
         unwanted = threading.Event()
-        work = asyncio.create_task(self._in_turn(maker, site, start, end, unwanted))
+        work = asyncio.create_task(self._in_turn(maker, arguments, unwanted))
         try:
             while not (await asyncio.wait([work], timeout=0.5))[0]:
                 if await abandoned():
@@ -36,16 +35,13 @@ class ChildReports:
             unwanted.set()
             work.cancel()
 
-    async def _in_turn(self, maker: str, site: Site, start: Instant, end: Instant, unwanted: threading.Event) -> Report:
+    async def _in_turn(self, maker: str, arguments: tuple[object, ...], unwanted: threading.Event) -> Any:
         async with self._turn:
-            report: Report = await asyncio.to_thread(
+            return await asyncio.to_thread(
                 run_in_child,
                 maker,
-                site,
-                start,
-                end,
+                *arguments,
                 limit_seconds=TIME_LIMIT_SECONDS,
                 cancelled=unwanted.is_set,
                 niceness=LOWEST_PRIORITY,
             )
-        return report

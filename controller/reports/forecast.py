@@ -24,7 +24,7 @@ MODE_REMARKS = {
 }
 
 
-def _whole(figure: float) -> str:
+def whole(figure: float) -> str:
     return "unknown" if np.isnan(figure) else f"{figure:,.0f}"
 
 
@@ -47,6 +47,10 @@ def effect(event: Event) -> str:
     if event.barred:
         parts.append(f"{event.roadway.other.relief.label} is barred")
     return "; ".join(parts) or f"{event.roadway.label} as usual"
+
+
+def effects(events: list[Event]) -> str:
+    return "; ".join(dict.fromkeys(map(effect, events)))
 
 
 def forecast_document(forecast: SiteForecast, zone: ZoneInfo) -> dict[str, Any]:
@@ -88,9 +92,9 @@ def forecast_table(
     (mean, low, high), header, columns = forecast.figures, ["From"], []
     for r, roadway in enumerate(ROADWAYS):
         header += [roadway.label, "Scenario" if scenario else "90% band"]
-        columns.append(list(map(_whole, mean[:, r])))
+        columns.append(list(map(whole, mean[:, r])))
         bands = ["" if np.isnan(a) else f"{a:,.0f}–{b:,.0f}" for a, b in zip(low[:, r], high[:, r], strict=True)]
-        columns.append(list(map(_whole, scenario.figures[0, :, r])) if scenario else bands)
+        columns.append(list(map(whole, scenario.figures[0, :, r])) if scenario else bands)
         if np.isfinite(forecast.capacity[:, r]).any():
             header.append("Capacity")
             columns.append([capacity_figure(each, forecast.capacity_known[r]) for each in forecast.capacity[:, r]])
@@ -99,7 +103,7 @@ def forecast_table(
 
 
 def capacity_figure(capacity: float, known: bool) -> str:
-    return "closed" if capacity == 0 else _whole(capacity) + ("" if known or np.isnan(capacity) else "+")
+    return "closed" if capacity == 0 else whole(capacity) + ("" if known or np.isnan(capacity) else "+")
 
 
 def findings(forecast: SiteForecast, scenario: SiteForecast | None, zone: ZoneInfo) -> list[str]:
@@ -161,7 +165,7 @@ def _add_what_is_coming(report: Report, forecast: SiteForecast, zone: ZoneInfo) 
                 day.name,
                 "\n".join(f"{m.label} {day.hours(on, off, zone)}" for on, off, m in day.messages) or "Dark",
                 "\n".join(f"{jam.roadway.label} {day.hours(jam.start, jam.end, zone)}" for jam in day.jams),
-                "" if day.lost_hours is None else _whole(day.lost_hours),
+                "" if day.lost_hours is None else whole(day.lost_hours),
             )
             for day in days
         ]

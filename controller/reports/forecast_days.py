@@ -1,8 +1,8 @@
 """A forecast day by day, with what makes a day need attention."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from datetime import date, datetime, time, timedelta
+from datetime import date
 from enum import StrEnum
 from itertools import groupby
 from typing import Any
@@ -15,8 +15,8 @@ from controller.usecases.expected_traffic import Jam
 from controller.usecases.forecasting import SiteForecast
 from estimators.domain.events import Event
 from estimators.domain.history import SignPeriod
-from estimators.domain.local_time import clock_time
-from estimators.domain.vocabulary import DAY, INTERVAL, ROADWAYS, Instant
+from estimators.domain.local_time import clock_time, day_bounds, local_date
+from estimators.domain.vocabulary import DAY, ROADWAYS, Instant, Roadway
 from estimators.support.words import listed
 
 WORSE_THAN_USUAL = 2
@@ -41,6 +41,7 @@ class Day:
     """A local date, or the part of it that the forecast covers. Each list has all that touch it."""
 
     date: date
+    holiday: str | None
     start: Instant
     end: Instant
     events: list[Event]
@@ -62,17 +63,40 @@ class Day:
             return Verdict.ATTENTION
         return Verdict.JAMS if self.jams else Verdict.CLEAR if self.foreseen else Verdict.UNKNOWN
 
+    @property
+    def entries(self) -> list[list[Event]]:
+        """The events of each calendar entry."""
+        by_entry: dict[int, list[Event]] = {}
+        for event in self.events:
+            if not self.takes_as_usual(event):
+                by_entry.setdefault(event.entry, []).append(event)
+        return list(by_entry.values())
+
+    @property
+    def names(self) -> list[str]:
+        """Of all that sets it apart."""
+        names = [self.holiday, *(events[0].name for events in self.entries), *(o.reason for o in self.overrides)]
+        return list(dict.fromkeys(filter(None, names)))
+
+    def takes_as_usual(self, event: Event) -> bool:
+        """A change for good is news only on the day that it begins."""
+        return event.for_good and event.start < self.end - DAY and event.capacity_share > 0
+
     def hours(self, start: Instant, end: Instant, zone: ZoneInfo) -> str:
         """The part of a period that falls on this day."""
-        midnight, next_midnight = _bounds(self.date, zone)
+        midnight, next_midnight = day_bounds(self.date, zone)
         if start <= midnight and end >= next_midnight:
             return "all day"
         until = "24:00" if end >= next_midnight else clock_time(end, zone)
         return f"{clock_time(max(start, midnight), zone)} to {until}"
 
+    def all_hours(self, periods: Iterable[Event | Jam], zone: ZoneInfo) -> str:
+        return listed(list(dict.fromkeys(self.hours(each.start, each.end, zone) for each in periods)))
+
     def document(self) -> dict[str, Any]:
         return {
             "date": self.date.isoformat(),
+            "holiday": self.holiday,
             "verdict": self.verdict,
             "concerns": self.concerns,
             "lost_hours": None if self.lost_hours is None else round(self.lost_hours, 1),
@@ -80,7 +104,7 @@ class Day:
 
 
 def days_of(forecast: SiteForecast, zone: ZoneInfo) -> list[Day]:
-    dates = groupby(datetime.fromtimestamp(start, zone).date() for start in forecast.times.tolist())
+    dates = groupby(local_date(start, zone) for start in forecast.times.tolist())
     days = [_day(forecast, each, zone) for each, _ in dates]
     # An hour short is the day on which the clocks go forward.
     whole = [day.lost_hours or 0 for day in days if day.end - day.start > 0.9 * DAY]
@@ -88,17 +112,13 @@ def days_of(forecast: SiteForecast, zone: ZoneInfo) -> list[Day]:
     return [replace(day, concerns=tuple(dict.fromkeys(_concerns(forecast, day, usual, zone)))) for day in days]
 
 
-def _bounds(day: date, zone: ZoneInfo) -> tuple[Instant, Instant]:
-    start, end = (int(datetime.combine(each, time(), zone).timestamp()) for each in (day, day + timedelta(1)))
-    return start, end
-
-
 def _day(forecast: SiteForecast, day: date, zone: ZoneInfo) -> Day:
-    midnight, next_midnight = _bounds(day, zone)
+    midnight, next_midnight = day_bounds(day, zone)
     start, end, traffic = max(midnight, forecast.start), min(next_midnight, forecast.end), forecast.traffic
-    rows = _rows(forecast, start, end)
+    rows = forecast.rows(start, end)
     return Day(
         date=day,
+        holiday=None,
         start=start,
         end=end,
         events=sorted(forecast.events.during(start, end), key=lambda event: event.start),
@@ -110,16 +130,14 @@ def _day(forecast: SiteForecast, day: date, zone: ZoneInfo) -> Day:
     )
 
 
-def _rows(forecast: SiteForecast, start: Instant, end: Instant) -> slice:
-    return slice((start - forecast.start) // INTERVAL, -((forecast.start - end) // INTERVAL))
-
-
 def _concerns(forecast: SiteForecast, day: Day, usual_hours: float | None, zone: ZoneInfo) -> Iterator[str]:
     """A jam that comes every day is not one: staff know of it."""
-    for jam in day.jams:
-        causes = [e for e in day.events if e.start < jam.end and jam.start < e.end and _strains(e, jam, day)]
-        if causes:
-            yield f"{jam.roadway.label} is likely to jam, {day.hours(jam.start, jam.end, zone)}, with {_named(causes)}."
+    for roadway in ROADWAYS:
+        strains = [event for event in day.events if _strains(event, roadway, day)]
+        jams = [jam for jam in day.jams if jam.roadway is roadway]
+        if pairs := [(j, e) for j in jams for e in strains if e.start < j.end and j.start < e.end]:
+            hours, causes = day.all_hours((jam for jam, _ in pairs), zone), _named([event for _, event in pairs])
+            yield f"With {causes}, {roadway.label} is likely to jam: {hours}."
     for override in day.overrides if forecast.mode is not Mode.SHADOW else ():
         if override.message.lit and (state := _receiving_state(override, day)):
             to = override.message.receiving.label
@@ -130,12 +148,17 @@ def _concerns(forecast: SiteForecast, day: Day, usual_hours: float | None, zone:
         yield f"About {lost:,.0f} vehicle-hours lost, against {usual:,.0f} on a typical day of these."
 
 
-def _strains(event: Event, jam: Jam, day: Day) -> bool:
-    if event.for_good and event.start < day.start:  # by now it is the usual
+def _strains(event: Event, roadway: Roadway, day: Day) -> bool:
+    if day.takes_as_usual(event):
         return False
-    if event.roadway is not jam.roadway:
+    if event.roadway is not roadway:
         return event.barred or event.capacity_share == 0
-    return event.capacity_share < 1 or event.demand_share > 1 or event.extra_vehicles > 0
+    return 0 < event.capacity_share < 1 or event.demand_share > 1 or event.extra_vehicles > 0
+
+
+def _changes_load(event: Event) -> bool:
+    """A bar alone does not."""
+    return event.capacity_share != 1 or event.demand_share != 1 or event.extra_vehicles != 0
 
 
 def _receiving_state(override: Override, day: Day) -> str | None:
@@ -153,11 +176,11 @@ def _unforeseen(forecast: SiteForecast, day: Day) -> Iterator[str]:
     for roadway in ROADWAYS:
         if forecast.traffic and forecast.capacity_known[roadway.column]:
             continue
-        whole_day, doubtful = Jam(day.start, day.end, roadway, 0), []
+        doubtful = []
         for event in day.events:
-            rows = _rows(forecast, max(event.start, day.start), min(event.end, day.end))
+            rows = forecast.rows(max(event.start, day.start), min(event.end, day.end))
             fits = (forecast.figures[0, rows, roadway.column] <= forecast.capacity[rows, roadway.column]).all()
-            if _strains(event, whole_day, day) and not event.barred and not fits:
+            if _strains(event, roadway, day) and _changes_load(event) and not fits:
                 doubtful.append(event)
         if doubtful:
             yield f"It is not known whether {roadway.label} can cope with {_named(doubtful)}."

@@ -22,7 +22,9 @@ from estimators.demand.forecaster import MEMORY, Forecast, Forecaster
 from estimators.demand.series import Series
 from estimators.detectors.congestion import Basis
 from estimators.detectors.faults import sound_history
+from estimators.domain.calendar import Version, events_of
 from estimators.domain.events import Events
+from estimators.domain.flights import REACH
 from estimators.domain.history import History, SignPeriod
 from estimators.domain.local_time import date_and_time
 from estimators.domain.trip_rates import TripRates
@@ -71,6 +73,14 @@ class SiteForecast:
     @property
     def lost_hours(self) -> float | None:
         return float(self.traffic.lost_hours.sum()) if self.traffic and any(self.capacity_known) else None
+
+    @property
+    def has_figures(self) -> bool:
+        return bool(self.basis or np.isfinite(self.capacity).any())
+
+    def rows(self, start: Instant, end: Instant) -> slice:
+        """The intervals that overlap a period within the forecast's."""
+        return slice((start - self.start) // INTERVAL, -((self.start - end) // INTERVAL))
 
     @property
     def figures(self) -> Floats:
@@ -123,16 +133,21 @@ def demand_factors(rates: TripRates, changed: TripRates) -> Floats:
     return np.asarray((after + 1e-9) / (before + 1e-9))
 
 
-def forecast_site(site: Site, start: Instant, intervals: int, changed: TripRates | None = None) -> SiteForecast:
+def forecast_site(
+    site: Site, start: Instant, intervals: int, changed: TripRates | None = None, draft: Version | None = None
+) -> SiteForecast:
     """It sees readings and flights as they stood at `start`, and the calendar and overrides as they stand now.
 
-    `changed` is a scenario's trip rates.
+    `changed` is a scenario's trip rates. `draft` is taken as saved, in place of any entry with its number.
     """
     model, chain, end = load_model(site), demand_chain(site), start + intervals * INTERVAL
     with site.open_journal() as journal:
         whole = history.load(journal, start - MEMORY, end)
         orders = saved_state.load_orders(journal) or Orders(site.settings.mode)
     whole = replace(whole, events=whole.events.in_hindsight())
+    if draft:
+        others = (event for event in whole.events if event.entry != draft.id)
+        whole = replace(whole, events=Events((*others, *events_of([draft], whole.start, end + REACH, site.zone))))
     curves, dynamics = site_curves(site, model), site_dynamics(site, model)
     recent = replace(
         sound_history(whole.between(whole.start, start), curves), flights=whole.flights, events=whole.events

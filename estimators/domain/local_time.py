@@ -1,6 +1,6 @@
 """Instants as the clock on the airport's wall shows them."""
 
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
@@ -20,6 +20,16 @@ def clock_time(time: Instant, zone: ZoneInfo) -> str:
 
 def date_and_time(time: Instant, zone: ZoneInfo) -> str:
     return f"{datetime.fromtimestamp(time, zone):%Y-%m-%d %H:%M}"
+
+
+def local_date(time: Instant, zone: ZoneInfo) -> date:
+    return datetime.fromtimestamp(time, zone).date()
+
+
+def day_bounds(day: date, zone: ZoneInfo) -> tuple[Instant, Instant]:
+    """The midnights at which it begins and ends."""
+    midnight = datetime(day.year, day.month, day.day, tzinfo=zone)
+    return int(midnight.timestamp()), int((midnight + timedelta(1)).timestamp())
 
 
 @lru_cache(maxsize=16_384)

@@ -42,7 +42,7 @@ async def replay(who: Viewer, request: Request, runner: Runner, start: FromTime 
     period = typed_period(start, end, runner.site.zone)
     if runner.rules.curves is None:
         raise InputError("This site's critical speeds are not known yet, so there is nothing to replay.")
-    made = await request.app.state.child_reports.run(REPLAY, runner.site, *period, request.is_disconnected)
+    made = await request.app.state.child_reports.run(REPLAY, runner.site, *period, abandoned=request.is_disconnected)
     return render(request, "late_report.html", report=made)
 
 
@@ -98,6 +98,6 @@ async def report(
 async def _service_report(request: Request, runner: SiteRunner, start: str, end: str) -> Report:
     period = typed_period(start, end, runner.site.zone)
     made: Report = await request.app.state.child_reports.run(
-        SERVICE_REPORT, runner.site, *period, request.is_disconnected
+        SERVICE_REPORT, runner.site, *period, abandoned=request.is_disconnected
     )
     return made

@@ -17,7 +17,9 @@ def test_a_replay_that_cannot_be_made_says_why(home):
 
     with pytest.raises(InputError, match="No readings are stored"):
         asyncio.run(
-            child_reports.ChildReports().run(child_reports.REPLAY, home.site(), EARLIEST, LATEST, still_waiting)
+            child_reports.ChildReports().run(
+                child_reports.REPLAY, home.site(), EARLIEST, LATEST, abandoned=still_waiting
+            )
         )
 
 
@@ -35,5 +37,7 @@ def test_a_replay_is_stopped_once_nobody_waits(home, monkeypatch):
 
     monkeypatch.setattr(child_reports, "run_in_child", endless)
     with pytest.raises(InputError, match="abandoned"):
-        asyncio.run(child_reports.ChildReports().run(child_reports.REPLAY, home.site(), EARLIEST, LATEST, left))
+        asyncio.run(
+            child_reports.ChildReports().run(child_reports.REPLAY, home.site(), EARLIEST, LATEST, abandoned=left)
+        )
     assert stopped.is_set()
