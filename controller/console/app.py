@@ -21,6 +21,7 @@ from controller.console.throttle import Throttle
 from controller.service.commands import Conflict
 from controller.service.view import ServiceView
 from controller.storage.accounts.database import Accounts
+from controller.usecases.calendar import NoSuchEntry
 from estimators.errors import CurbwiseError, InputError
 
 log = logging.getLogger(__name__)
@@ -53,6 +54,8 @@ async def _answer_failure(request: Request, error: Exception) -> Response:
             return _failure(request, 422, _explain(error))
         case Conflict():
             return _failure(request, 409, str(error), None, code=error.code, **error.facts)
+        case NoSuchEntry():
+            return _failure(request, 404, str(error))
         case InputError():
             return _failure(request, 422, str(error))
         case sqlite3.Error():

@@ -33,6 +33,7 @@ class Kind(StrEnum):
     APPROVAL = "approval"
     MODE = "mode"
     DETECTOR = "detector"
+    CALENDAR = "calendar"
     ALARM = "alarm"
     GAP = "gap"
     DATA = "data"

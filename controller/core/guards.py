@@ -1,10 +1,11 @@
 """The limits on automation. They hold whatever a policy proposes, and do not bind an operator."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
-from controller.core import reasons
+from controller.core import closures, reasons
 from controller.core.orders import Mode
 from controller.core.policy import Proposal, Situation
 from controller.core.reasons import Objection, Reason, Unusable
@@ -12,9 +13,11 @@ from controller.core.state import LIFETIME, Advice, Inputs, Rules, State
 from estimators.detectors.congestion import Curves
 from estimators.detectors.faults import Fault, find_faults
 from estimators.detectors.stuck import may_be_stuck
+from estimators.domain.closures import empties, first, touched
 from estimators.domain.history import History
 from estimators.domain.steps import Steps
 from estimators.domain.vocabulary import DIVERSIONS, INTERVAL, MINUTE, ROADWAYS, Instant, Message, Roadway
+from estimators.support.arrays import Floats
 
 REVERSAL_PAUSE = 10 * MINUTE
 """Dark time between opposite messages."""
@@ -40,16 +43,16 @@ NO_POLICY = _NoPolicy()
 """Stands in for a policy that failed."""
 
 
-def advise(state: State, inputs: Inputs, recent: History, rules: Rules) -> Advice:
+def advise(state: State, inputs: Inputs, recent: History, now: Instant, rules: Rules) -> Advice:
     """The policy's proposal for the interval that follows `recent`, within the guards."""
-    time = recent.end
+    time, now = recent.end, max(now, recent.end)
     if rules.curves is None:
         return Advice(time, Message.NONE, time, reasons.SpeedsUnknown(), failsafe=True)
     if rules.policy is NO_POLICY:
         return Advice(time, Message.NONE, time, reasons.PolicyFailed(), failsafe=True)
 
     faults = find_faults(recent, rules.curves)
-    recent = recent.without(faults != Fault.NONE)
+    recent = _with_closed_as_empty(recent.without(faults != Fault.NONE))
     steps, flows = recent.steps, recent.flow[-1].tolist()
     speeds = [steps.present_speed(r) for r in (0, 1)]
     departures, arrivals = (float(curve.critical_ratio(flows[r], speeds[r])) for r, curve in enumerate(rules.curves))
@@ -63,14 +66,16 @@ def advise(state: State, inputs: Inputs, recent: History, rules: Rules) -> Advic
     lit_since = _lit_since(wanted, since, state, inputs.orders.mode)
     held = 0 if lit_since is None else max(0, lit_since + rules.min_lit_seconds - time)
     objections = {
-        message: _objection(message, state, recent, rules.curves, (departures, arrivals), speeds)
+        message: _calendars_objection(message, message is not wanted, recent, rules.curves, now, rules)
+        or _objection(message, state, recent, rules.curves, (departures, arrivals), speeds)
         or (None if message is wanted else _objection_to_starting(message, state, recent, rules.curves))
         for message in DIVERSIONS
     }
     allowed = tuple(message for message in DIVERSIONS if not objections[message])
     full = [float(curve.full_ratio(flows[r], speeds[r])) for r, curve in enumerate(rules.curves)]
     situation = Situation(recent, (departures, arrivals), (full[0], full[1]), wanted, held, allowed)
-    proposal = rules.policy.propose(situation)
+    capacities = [curve.capacity for curve in rules.curves]
+    proposal = closures.away_from_closure(rules.policy.propose(situation), situation, capacities, now)
     message, reason = _bound(proposal, wanted if held else Message.NONE, objections, rules)
     if message is not wanted:
         resumes = message in state.episodes and time < state.last_lit.get(message, 0) + EPISODE_BREAK
@@ -104,7 +109,36 @@ def _bound(
         message, reason = held, reasons.MinimumTime(rules.min_lit_seconds)
     if objection := objections.get(message):
         return Message.NONE, objection
+    # Where the calendar is why a policy held back, its reason should name the entry.
+    if isinstance(reason, reasons.UnsafeToDivert | reasons.CongestedWithoutRoom):
+        sending = reason.risk.roadway if isinstance(reason, reasons.UnsafeToDivert) else reason.roadway
+        if isinstance(objection := objections[sending.relief], reasons.Forbidden | reasons.ReceivingCut):
+            return message, objection
     return message, reason
+
+
+def _with_closed_as_empty(recent: History) -> History:
+    """A closed roadway's detector may be switched off, or count nothing. Either way no vehicle passed."""
+
+    def filled(flow: Floats, seconds: int) -> Floats:
+        return np.where(touched(recent.events, empties, recent.start, seconds, len(flow)) & np.isnan(flow), 0, flow)
+
+    if not any(map(empties, recent.events)):
+        return recent
+    fine = recent.fine and replace(recent.fine, flow=filled(recent.fine.flow, recent.fine.seconds))
+    return replace(recent, flow=filled(recent.flow, INTERVAL), fine=fine)
+
+
+def _calendars_objection(
+    message: Message, starting: bool, recent: History, curves: Curves, now: Instant, rules: Rules
+) -> Objection | None:
+    receiving, lasting = message.receiving, starting * closures.least_run(rules)
+    if against := closures.objection(message, recent.events, now, lasting):
+        return against
+    # It has only just reopened, and neither it nor its detector has been seen to work.
+    if first(recent.events, empties, receiving, recent.end - INTERVAL, now) and not recent.flow[-1, receiving.column]:
+        return reasons.ReceivingEmpty(receiving)
+    return closures.objection_to_cut(message, recent, curves[receiving.column], now, lasting, starting)
 
 
 def _unusable_detectors(recent: History, faults: list[Fault], inputs: Inputs) -> reasons.DetectorsUnusable | None:

@@ -77,7 +77,7 @@ def fresh_advice(state: State, now: Instant) -> Advice | None:
 
 
 def _following(advice: Advice, inputs: Inputs, now: Instant) -> Decision:
-    time = now if inputs.recent is None else advice.time
+    time = now if inputs.recent is None or inputs.for_calendar else advice.time
     # Advice on late readings outlasts one message, which is then renewed.
     expires = min(advice.time + advice.delay, time, now) + LIFETIME
     return Decision(time, expires, advice.message, Source.AUTO, advice.reason, advice.ratios)

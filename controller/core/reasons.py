@@ -113,9 +113,49 @@ class ReversalPause(Objection):
 
 
 @dataclass(frozen=True)
+class Forbidden(Objection):
+    entry: str
+    start: Instant | None
+    """None once it has begun."""
+
+
+class ReceivingClosed(Forbidden):
+    name = "receiving_closed"
+
+
+class MessageBarred(Forbidden):
+    name = "message_barred"
+
+
+@dataclass(frozen=True)
+class ReceivingCut(Objection):
+    name = "receiving_cut"
+    entry: str
+    capacity_share: float
+
+
+@dataclass(frozen=True)
 class MinimumTime(Cause):
     name = "minimum_time"
     seconds: int
+
+
+# A closed roadway's own drivers
+
+
+@dataclass(frozen=True)
+class Closure(Cause):
+    roadway: Roadway
+    entry: str
+
+
+class SendingClosed(Closure):
+    name = "sending_closed"
+
+
+class ClosedWithoutRoom(Closure):
+    name = "closed_without_room"
+    severity = Severity.WARNING
 
 
 # The reactive rule

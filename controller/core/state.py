@@ -9,6 +9,7 @@ from controller.core.policy import Outlook, Policy
 from controller.core.reasons import Reason
 from estimators.detectors import faults
 from estimators.detectors.congestion import Curves
+from estimators.domain.events import NO_EVENTS, Events
 from estimators.domain.history import History
 from estimators.domain.vocabulary import INTERVAL, MINUTE, Instant, Message
 
@@ -48,6 +49,13 @@ class Inputs:
     stopping: bool = False
     delay: int = 0
     """How many seconds after an interval's end its readings usually come."""
+    events: Events = NO_EVENTS
+    """Every version of those around now. They are needed only without `recent`, which has its own."""
+    for_calendar: bool = False
+    """`recent` was decided before, and is decided again from now because of the calendar."""
+
+    def events_known_at(self, now: Instant) -> Events:
+        return (self.events if self.recent is None else self.recent.events).in_hindsight(now)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from controller.core import guards, precedence
+from controller.core import closures, guards, precedence
 from controller.core.state import LIFETIME, Decision, Inputs, Rules, State
 from estimators.domain.vocabulary import MINUTE, Instant
 
@@ -12,21 +12,23 @@ RENEWAL_MARGIN = MINUTE
 def step(state: State, inputs: Inputs, now: Instant, rules: Rules) -> tuple[State, Decision | None]:
     """The next state, and the decision to publish.
 
-    An interval that closes, or is decided again, always gives a decision. Between intervals, call it whenever
-    orders change or time passes: the decision is None for as long as the last one stands.
+    An interval that closes, or whose readings change, always gives a decision. Between intervals, call it whenever
+    orders or the calendar change or time passes: the decision is None for as long as the last one stands.
     """
     last = state.decision
     last_lit = {message: time for message, time in state.last_lit.items() if time <= now + LIFETIME}
     if last and (up := last.proposed or last.message).lit:
         last_lit[up] = min(now, last.expires)
     state = replace(state, last_lit=last_lit)
+    events = inputs.events_known_at(now)
     if inputs.recent is not None:
-        advice = guards.advise(_before_deciding(state, inputs.recent.end), inputs, inputs.recent, rules)
+        before = state if inputs.for_calendar else _before_deciding(state, inputs.recent.end)
+        advice = guards.advise(before, inputs, replace(inputs.recent, events=events), now, rules)
         state = replace(state, advice=replace(advice, delay=inputs.delay))
         if advice.message.lit:
             state = replace(state, episodes=state.episodes | {advice.message: advice.since})
-    decision = precedence.decide(state, inputs, now)
-    if inputs.recent is None and last and _stands(last, decision, now):
+    decision = closures.bound(precedence.decide(state, inputs, now), state, inputs.orders.mode, events, now, rules)
+    if (inputs.recent is None or inputs.for_calendar) and last and _stands(last, decision, now):
         return state, None
     if not inputs.stopping:  # a restart takes the message up again
         lit_since = {decision.message: state.lit_since.get(decision.message, decision.time)}
@@ -43,4 +45,5 @@ def _before_deciding(state: State, end: Instant) -> State:
 def _stands(last: Decision, new: Decision, now: Instant) -> bool:
     same = replace(new, time=last.time, expires=last.expires, ratios=last.ratios) == last
     running_out = last.expires - now <= RENEWAL_MARGIN and new.expires > last.expires
-    return same and not running_out and last.expires <= now + LIFETIME
+    cut_short = new.message.lit and new.expires < last.expires
+    return same and not (running_out or cut_short) and last.expires <= now + LIFETIME

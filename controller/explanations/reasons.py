@@ -70,6 +70,10 @@ def _not_worth(reason: reasons.NotWorthDiverting, zone: ZoneInfo) -> str:
     return f"{_risk(reason.risk, zone)}, but {given}diverting now would cost more vehicle-hours than it saves."
 
 
+def _entry_from(reason: reasons.Forbidden, zone: ZoneInfo) -> str:
+    return (f" from {clock_time(reason.start, zone)}" if reason.start else "") + f" ({reason.entry})"
+
+
 def _hours(hours: float) -> str:
     return f"{hours:,.{0 if hours >= 9.5 else 1}f} vehicle-hours"
 
@@ -112,6 +116,30 @@ _says(
     reasons.MinimumTime,
     lambda r, zone: (
         f"Kept lit for its minimum of {counted(r.seconds // MINUTE, 'minute')}, so that the sign does not flicker."
+    ),
+)
+
+_says(
+    reasons.ReceivingClosed,
+    lambda r, zone: f"{r.receiving.label} is closed{_entry_from(r, zone)}, so nobody is sent there.",
+)
+_says(reasons.MessageBarred, lambda r, zone: f"{r.receiving.other.relief.label} is barred{_entry_from(r, zone)}.")
+_says(
+    reasons.ReceivingCut,
+    lambda r, zone: (
+        f"{r.receiving.label} is cut to {r.capacity_share:.0%} of its capacity ({r.entry}), which leaves too little "
+        "room to send anybody there."
+    ),
+)
+_says(
+    reasons.SendingClosed,
+    lambda r, zone: f"{r.roadway.label} is closed ({r.entry}), so its drivers are sent to {r.roadway.other.label}.",
+)
+_says(
+    reasons.ClosedWithoutRoom,
+    lambda r, zone: (
+        f"{r.roadway.label} is closed ({r.entry}), but it is not safe to send drivers to {r.roadway.other.label} "
+        "just now."
     ),
 )
 

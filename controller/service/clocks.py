@@ -6,9 +6,10 @@ from typing import Protocol
 
 from controller.core import timekeeping
 from controller.core.state import Advice
-from controller.storage.journal import readings, step_readings
+from controller.storage.journal import calendar, readings, step_readings
 from controller.storage.journal.database import Journal
-from estimators.domain.vocabulary import INTERVAL, Instant
+from estimators.domain.closures import empties, first
+from estimators.domain.vocabulary import INTERVAL, ROADWAYS, Instant
 from estimators.errors import InputError
 
 
@@ -56,7 +57,7 @@ class WallClock:
         self, journal: Journal, start: Instant, last: Advice | None, delay: int
     ) -> list[tuple[Instant, Instant]]:
         now, step, closed_until = self.now(), journal.step, self._closed_until(last)
-        if not readings.is_complete(journal, start, step):
+        if not _all_are_in(journal, start, step):
             return []
         # Short steps that lost a reading close with this one. Those that are overdue are a backlog, and never do.
         overdue = timekeeping.overdue(now, delay + self._grace_seconds, step)
@@ -101,7 +102,7 @@ class ReadingsClock:
         if began is None:
             journal.remember("readings_clock_began", str(start))
         closed_until = last.time if last and last.time <= start + step else int(began or start)
-        ends = timekeeping.closed_by_reading(closed_until, start, readings.is_complete(journal, start, step), step)
+        ends = timekeeping.closed_by_reading(closed_until, start, _all_are_in(journal, start, step), step)
         return [(end, end) for end in ends]
 
     def closed_by_tick(self, last: Advice | None, delay: int, step: int) -> Instant | None:
@@ -109,4 +110,16 @@ class ReadingsClock:
 
     def is_between_readings(self, journal: Journal) -> bool:
         now = self.now(journal)
-        return not any(readings.is_complete(journal, now - step, step) for step in {journal.step, INTERVAL})
+        return not any(_all_are_in(journal, now - step, step) for step in {journal.step, INTERVAL})
+
+
+def _all_are_in(journal: Journal, start: Instant, step: int) -> bool:
+    """Whether a step has every reading that it will get. Once a closed roadway falls silent, it is not waited for."""
+    if readings.is_complete(journal, start, step):
+        return True
+    heard = {reading.roadway for reading in readings.between(journal, start - step, start + step, step)}
+    if len(heard) != 1 or not any(readings.between(journal, start, start + step, step)):
+        return False
+    (silent,), end = set(ROADWAYS) - heard, start + step
+    closure = first(calendar.events_around(journal, start, end).known_at(), empties, silent, start, end)
+    return bool(closure and closure.start <= start and end <= closure.end)

@@ -17,6 +17,7 @@ from controller.service.alarms import Alarms
 from controller.service.clocks import Clock
 from controller.service.intake import Delivery, Intake, Taken
 from controller.service.modes import resume_orders
+from controller.service.site_calendar import SiteCalendar
 from controller.storage.journal import actions, decisions, history, saved_state, signs
 from controller.storage.journal import alarms as alarm_log
 from controller.storage.journal.database import Journal
@@ -73,6 +74,7 @@ class SiteRunner:
         self.rules: Rules = site_rules(site, None)
         self.recent: History | None = None
         """What the last interval was decided on."""
+        self.calendar = SiteCalendar()
         self.failure = ""
         """Why the last interval could not be decided, or nothing."""
         self.counts: Counter[str] = Counter()
@@ -152,7 +154,7 @@ class SiteRunner:
     def tick(self) -> None:
         """Lets time pass: an overdue interval, an expiry, a renewal, or an override's start or end.
 
-        It also finds a reading that another process has corrected.
+        It also finds a reading that another process has corrected, and an entry that another has put in the calendar.
         """
         with self._lock:
             if self.intake.feeds.is_due(self.now):
@@ -182,6 +184,15 @@ class SiteRunner:
             self._step(
                 now, revisions.open_interval(self.state, now, self.site.step_seconds) if back_in_service else None
             )
+
+    @contextmanager
+    def changing_calendar(self) -> Iterator[tuple[Journal, Instant]]:
+        """Gives the journal and the time. What is changed takes effect at once, unless the block raises."""
+        with self._committing():
+            self.now = self.clock.now(self._journal)
+            yield self._journal, self.now
+            if self._would_change():
+                self._step(self.now)
 
     def republish(self) -> None:
         """Says the decision in force again, for a broker or a sign that may have lost it."""
@@ -235,10 +246,15 @@ class SiteRunner:
     def _would_change(self) -> bool:
         if self._stopping or self.state.decision is None or self.clock.is_between_readings(self._journal):
             return False
+        calendar = self.calendar.refreshed(self._journal, self.now)
+        if calendar.has_news(self.calendar, self.now):
+            return True
+        self.calendar = calendar
         return step(self.state, self._inputs(), self.now, self.rules)[1] is not None
 
-    def _inputs(self, recent: History | None = None) -> Inputs:
-        return Inputs(self.orders, recent, self._stopping, self.intake.detector_clocks.delay)
+    def _inputs(self, recent: History | None = None, for_calendar: bool = False) -> Inputs:
+        delay = self.intake.detector_clocks.delay
+        return Inputs(self.orders, recent, self._stopping, delay, self.calendar.events, for_calendar)
 
     def _revised(self, now: Instant) -> Instant | None:
         if self._stopping or self.clock.is_between_readings(self._journal):
@@ -251,13 +267,17 @@ class SiteRunner:
             self._step(now, end)
 
     def _step(self, now: Instant, end: Instant | None = None) -> None:
-        self.now = now
+        self.now, calendar = now, self.calendar.refreshed(self._journal, now)
+        for_calendar = end is None and not self._stopping and calendar.has_news(self.calendar, now)
+        self.calendar = replace(calendar, heeded_at=now)
+        if for_calendar:
+            end = revisions.open_interval(self.state, now, self.site.step_seconds)
         if end is None:
             self.state, decision = step(self.state, self._inputs(), now, self.rules)
         else:
             with _taking_turns():
                 self.recent = history.recent(self._journal, self.rules.lookback, end)
-                self.state, decision = self._decide_interval(self._inputs(self.recent), now)
+                self.state, decision = self._decide_interval(self._inputs(self.recent, for_calendar), now)
             revisions.note_decided(self._journal, end)
         if decision:
             decisions.store(self._journal, decision, now, self.orders.mode)
@@ -278,7 +298,7 @@ class SiteRunner:
     def _committing(self) -> Iterator[None]:
         """Nothing is published, or kept in memory, that the journal did not take."""
         with self._lock:
-            before, self._unpublished = (self.state, self.orders), []
+            before, self._unpublished = (self.state, self.orders, self.calendar), []
             confirmations, alarm_changes = self._confirmations.copy(), self._alarm_changes.copy()
             events = self._events.copy()
             try:
@@ -293,7 +313,7 @@ class SiteRunner:
                     if self.state is not before[0]:
                         saved_state.save_state(self._journal, self.state)
             except BaseException:
-                self.state, self.orders = before
+                self.state, self.orders, self.calendar = before
                 raise
             for _ in confirmations:
                 self._confirmations.popleft()

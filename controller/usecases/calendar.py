@@ -1,21 +1,128 @@
 """What people do to a site's calendar. A change holds from now on, and leaves what has happened as it was."""
 
-from controller.storage.installed_loads import installed_loads
-from controller.storage.site import Site
-from estimators.domain.calendar import Entry
-from estimators.domain.trip_rates import TripRates, default_trip_rates
-from estimators.domain.vocabulary import Roadway
+from dataclasses import dataclass
 
+from controller.explanations.calendar import entry_words
+from controller.storage.installed_loads import installed_loads
+from controller.storage.journal import actions, calendar
+from controller.storage.journal.database import Journal
+from controller.storage.site import Site
+from estimators.domain.calendar import Entry, Version
+from estimators.domain.trip_rates import TripRates, default_trip_rates
+from estimators.domain.vocabulary import Instant, Roadway
+from estimators.errors import InputError
+
+AUDIT_KIND = "calendar"
+MAX_NOT_OVER = 1000
+"""Entries that are running or still to come."""
 DEFAULT_LOADS = {"load_factor": 0.84, "local_share": 0.75}
 """The default airport's, whose file takes pandas to read."""
+_SAY_SO = "mark this as a mistake"
+
+
+class NoSuchEntry(InputError):
+    pass
 
 
 def with_trip_rates(site: Site, entry: Entry) -> Entry:
-    """Its people come and go as the site's passengers do."""
-    if not entry.people:
-        return entry.but(vehicles_per_person=None) if entry.vehicles_per_person else entry
+    """Its people come and go as the site's passengers do, unless it already says how."""
+    if not entry.people or entry.vehicles_per_person:
+        return entry
     rates = TripRates.load(site.trip_rates_path) if site.trip_rates_path.exists() else default_trip_rates()
     loads = installed_loads(site) or DEFAULT_LOADS
     per_seat = rates.per_departing_seat if entry.roadway is Roadway.DEPARTURES else rates.per_arriving_seat
     people_per_seat = loads["load_factor"] * loads["local_share"]
-    return entry.but(vehicles_per_person=tuple(vehicles / people_per_seat for vehicles in per_seat))
+    return entry.but(vehicles_per_person=tuple(round(vehicles / people_per_seat, 4) for vehicles in per_seat))
+
+
+def find_entry(journal: Journal, number: int) -> Version:
+    if not (0 < number < 2**63 and (version := calendar.find(journal, number))):
+        raise NoSuchEntry(f"There is no calendar entry {number}. It may have been removed.")
+    return version
+
+
+def check_room(journal: Journal, now: Instant) -> None:
+    """After adding, and before the commit."""
+    if calendar.count_not_over(journal, now) > MAX_NOT_OVER:
+        raise InputError(
+            f"The calendar takes at most {MAX_NOT_OVER:,} entries that are not over yet. "
+            "Remove some, or let one entry repeat."
+        )
+
+
+@dataclass(frozen=True)
+class Editor:
+    """One person at a site's calendar, within a transaction. Every change goes in the audit log."""
+
+    site: Site
+    journal: Journal
+    now: Instant
+    operator: str
+    via: str = ""
+
+    def add(self, entry: Entry) -> Version:
+        """One that is there already is not added again, which would double its effect."""
+        for standing in calendar.standing(self.journal, entry.start, entry.end):
+            if standing.entry.as_said == entry.as_said:
+                return standing
+        added = calendar.add(self.journal, with_trip_rates(self.site, entry), self.now, self.operator)
+        check_room(self.journal, self.now)
+        self._audit(f"Added entry {added.id}: {self._words(entry)}", entry.reason)
+        return added
+
+    def change(self, number: int, entry: Entry, mistake: bool = False) -> Version:
+        """What has already happened becomes an entry of its own, unless the entry was a `mistake` all along."""
+        standing = find_entry(self.journal, number)
+        old, kept = standing.entry, ""
+        if (entry.people, entry.roadway) == (old.people, old.roadway):
+            entry = entry.but(vehicles_per_person=old.vehicles_per_person)
+        entry = with_trip_rates(self.site, entry.but(scenario=old.scenario))
+        if entry == old:
+            return standing
+        if not mistake and old.start < self.now and not self._leaves_the_past(old, entry):
+            if old.end <= self.now or entry.end <= self.now or old.start != entry.start < self.now:
+                raise InputError(f"That would alter what has already happened. If entry {number} was wrong, {_SAY_SO}.")
+            entry = entry.within(self.now, entry.end)
+            if self._has_happened(old):
+                past = calendar.add(self.journal, old.within(old.start, self.now), self.now, standing.operator)
+                kept = f". What has happened so far is now entry {past.id}"
+        changed = calendar.change(self.journal, number, entry, self.now, self.operator)
+        check_room(self.journal, self.now)
+        verb = "Corrected" if mistake else "Changed"
+        self._audit(f"{verb} entry {number} to {self._words(entry)}. It was {self._words(old)}{kept}", entry.reason)
+        return changed
+
+    def end(self, number: int, reason: str = "") -> Version | None:
+        """From now on, with all its repeats. Gives what is left of it, if it had begun."""
+        old = find_entry(self.journal, number).entry
+        if old.end <= self.now:
+            raise InputError(f"Entry {number} is over, and fits allow for it. If it never happened, {_SAY_SO}.")
+        if not self._has_happened(old):
+            calendar.withdraw(self.journal, number, self.now)
+            self._audit(f"Cancelled entry {number}: {self._words(old)}", reason or old.reason)
+            return None
+        self._audit(f"Ended entry {number}: {self._words(old)}", reason or old.reason)
+        return calendar.change(self.journal, number, old.within(old.start, self.now), self.now, self.operator)
+
+    def remove(self, number: int, reason: str = "") -> None:
+        """For a mistake: fits no longer allow for any of it. A replay still sees it while it stood."""
+        old = find_entry(self.journal, number).entry
+        calendar.withdraw(self.journal, number, self.now)
+        self._audit(f"Removed entry {number} as a mistake: {self._words(old)}", reason or old.reason)
+
+    def _has_happened(self, entry: Entry) -> bool:
+        return any(entry.periods(entry.start, self.now, self.site.zone))
+
+    def _leaves_the_past(self, old: Entry, new: Entry) -> bool:
+        """A running crowd's size is an estimate for the whole of it, so a better one replaces it."""
+        free = {"reason": old.reason}
+        if min(old.end, new.end) > self.now:
+            sizes = ("people", "vehicles", "vehicles_per_person") if old.is_one_crowd and new.is_one_crowd else ()
+            free |= {name: getattr(old, name) for name in ("end", *sizes)}
+        return new.model_copy(update=free) == old
+
+    def _words(self, entry: Entry) -> str:
+        return entry_words(entry, self.site.zone)
+
+    def _audit(self, detail: str, reason: str) -> None:
+        actions.store(self.journal, actions.Action(self.operator, AUDIT_KIND, detail, reason, self.via), self.now)

@@ -12,8 +12,9 @@ from estimators.detectors.congestion import FEW_VEHICLES, Basis, Curves, SpeedFl
 from estimators.detectors.repeats import LEAST_SECONDS, run_of
 from estimators.detectors.streaks import LOOKBACK as LOOKBACK
 from estimators.detectors.streaks import WINDOW, latest, seconds_running, seconds_since, whole_runs
+from estimators.domain.closures import empties, is_cut, touched
 from estimators.domain.history import History
-from estimators.domain.vocabulary import DAY, MINUTE, Roadway, SpeedUnit
+from estimators.domain.vocabulary import DAY, INTERVAL, MINUTE, Roadway, SpeedUnit
 from estimators.errors import FitError
 from estimators.support.arrays import Bools, Floats, Ints
 
@@ -62,12 +63,20 @@ class _Finding(NamedTuple):
 
 
 def find_faults(history: History, curves: _SomeCurves | None = None) -> Ints:
-    """A Fault for each reading, judged only by it and the LOOKBACK that ends with it."""
+    """A Fault for each reading, judged only by it and the LOOKBACK that ends with it.
+
+    The calendar explains a closed roadway's zeros or silence, and slow traffic through works.
+    """
     faults = np.zeros(history.flow.shape, np.int64)
+    events = history.events.known_at()
+    emptied = touched(events, empties, history.start, INTERVAL, len(history)) & ~(history.flow > 0)
+    if emptied.any():
+        history = history.without(emptied)
     for r, curve in enumerate(curves or (None, None)):
         for finding in _findings(history, r, curve):
             faults[finding.rows, r] = finding.fault
-    return faults
+    slowed = touched(events, is_cut, history.start, INTERVAL, len(history)) & (faults == Fault.IN_MPH)
+    return np.where(emptied | slowed, Fault.NONE, faults)
 
 
 def lacks_speeds(history: History, roadway: Roadway) -> bool:

@@ -1,5 +1,6 @@
 """A site's calendar as staff wrote it, and the events that it comes to."""
 
+import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -53,23 +54,19 @@ class Entry(Saved):
     def _makes_sense(self) -> Self:
         crowd = self.people or self.vehicles
         faults = {
-            "the end must come after the start": self.end <= self.start,
-            "give both lanes_closed and lanes, as in 1 of 4": (self.lanes is None) != (self.lanes_closed is None),
-            "more lanes are closed than there are": (self.lanes_closed or 0) > (self.lanes or MAX_LANES),
-            "give lanes or capacity_percent, not both": self.lanes and self.capacity_percent != 100,
-            "give people or vehicles, not both": self.people and self.vehicles,
-            "a crowd needs one roadway": crowd and not self.roadway,
-            "a crowd needs an end, within a week of its start": crowd and not self.repeat and self._lasts_too_long,
-            "only use_arrivals or use_departures can be barred": self.bars is Message.NONE,
-            f"the scenario is over {MAX_SCENARIO_BYTES:,} bytes": len(json.dumps(self.scenario)) > MAX_SCENARIO_BYTES,
+            "end: must come after the start": self.end <= self.start,
+            "lanes: goes with lanes_closed, as in 1 of 4": (self.lanes is None) != (self.lanes_closed is None),
+            "lanes_closed: is more than there are": (self.lanes_closed or 0) > (self.lanes or MAX_LANES),
+            "capacity_percent: cannot go with lanes": self.lanes and self.capacity_percent != 100,
+            "vehicles: cannot go with people": self.people and self.vehicles,
+            "roadway: a crowd needs departures or arrivals": crowd and not self.roadway,
+            "end: a crowd needs one within a week": self.is_one_crowd and self.end - self.start > LONGEST_CROWD,
+            "bars: must be use_arrivals or use_departures": self.bars is Message.NONE,
+            f"scenario: is over {MAX_SCENARIO_BYTES:,} bytes": len(json.dumps(self.scenario)) > MAX_SCENARIO_BYTES,
         }
         if fault := next((text for text, found in faults.items() if found), None):
             raise ValueError(fault)
         return self
-
-    @property
-    def _lasts_too_long(self) -> bool:
-        return self.end - self.start > LONGEST_CROWD
 
     @property
     def for_good(self) -> bool:
@@ -82,6 +79,26 @@ class Entry(Saved):
     @property
     def capacity_share(self) -> float:
         return 1 - self.lanes_closed / self.lanes if self.lanes and self.lanes_closed else self.capacity_percent / 100
+
+    @property
+    def alters_traffic(self) -> bool:
+        return bool(self.capacity_share != 1 or self.demand_percent != 100 or self.people or self.vehicles)
+
+    @property
+    def is_one_crowd(self) -> bool:
+        return bool((self.people or self.vehicles) and not self.repeat)
+
+    @property
+    def as_said(self) -> str:
+        """The same for two entries to which a person gave the same."""
+        return self.model_dump_json(exclude={"vehicles_per_person"})
+
+    def within(self, start: Instant, end: Instant) -> Self:
+        """The part of it that lies in this period, with that part's share of a crowd."""
+        start, end = max(start, self.start), min(end, self.end)
+        share = (end - start) / (self.end - self.start) if self.is_one_crowd else 1
+        people, vehicles = (size and max(1, round(size * share)) for size in (self.people, self.vehicles))
+        return self.but(start=start, end=end, people=people, vehicles=vehicles)
 
     def but(self, **changes: Any) -> Self:
         """A checked copy. Raises ValidationError."""
@@ -129,6 +146,10 @@ class Version(NamedTuple):
     known_from: Instant = 0
     known_until: Instant = LATEST
     operator: str = ""
+
+    @property
+    def revision(self) -> str:
+        return hashlib.sha256(self.entry.as_said.encode()).hexdigest()[:12]
 
 
 def events_of(versions: Iterable[Version], start: Instant, end: Instant, zone: ZoneInfo) -> Events:

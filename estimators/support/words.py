@@ -1,5 +1,6 @@
-"""Counts and lists in a sentence."""
+"""Counts and lists in a sentence, and text that is safe to put in one."""
 
+import re
 from collections.abc import Sequence
 
 
@@ -12,3 +13,8 @@ def counted(count: float, noun: str, spec: str = ",g") -> str:
 def listed(items: Sequence[str]) -> str:
     """Such as "a, b and c"."""
     return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def one_line(text: str) -> str:
+    """A reason reaches logs and terminals, where control characters would act."""
+    return re.sub(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+", " ", text).strip()

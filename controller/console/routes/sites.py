@@ -1,6 +1,5 @@
 """The API for seeing and operating a site. Every action answers with the site as it then stands."""
 
-import re
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Request
@@ -9,6 +8,7 @@ from pydantic import AfterValidator, Field
 from controller.console import snapshot
 from controller.console.access import Operator, Runner, TheAccounts, TheService, Viewer
 from controller.console.documents import SiteStatus, SiteSummary, site_status
+from controller.console.typed import Reason, TypedTime
 from controller.core.alarms import Part
 from controller.core.orders import Mode
 from controller.explanations.alarms import alarm_title
@@ -24,19 +24,11 @@ MAX_MINUTES = 720
 router = APIRouter(prefix="/api/sites", tags=["Sites"])
 
 
-def _one_line(text: str) -> str:
-    """A reason reaches logs and terminals, where control characters would act."""
-    return re.sub(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+", " ", text).strip()
-
-
 def _said(text: str) -> str:
     if not text:
         raise ValueError("is required, so that others know why")
     return text
 
-
-Reason = Annotated[str, Field(max_length=500), AfterValidator(_one_line)]
-TypedTime = Annotated[str, Field(max_length=64, description="ISO 8601. Without an offset, it is the site's time.")]
 
 UNLESS_DISPLACING = "Answer 409 if this takes time on the sign from another's override, or cuts off a scheduled one."
 

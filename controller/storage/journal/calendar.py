@@ -41,6 +41,11 @@ def standing(journal: Journal, start: Instant = 0, end: Instant = LATEST) -> lis
     return _select(journal, "end > ? AND start < ? AND known_until = ?", start, end, LATEST)
 
 
+def count_not_over(journal: Journal, now: Instant) -> int:
+    query = "SELECT count(*) FROM calendar WHERE end > ? AND known_until = ?"
+    return int(journal.sql.execute(query, (now, LATEST)).fetchone()[0])
+
+
 def versions(journal: Journal, start: Instant = 0, end: Instant = LATEST) -> list[Version]:
     """Every version that overlaps this period and was ever believed."""
     return _select(journal, "end > ? AND start < ? AND known_from < known_until", start, end)

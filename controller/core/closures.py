@@ -1,0 +1,101 @@
+"""What the calendar asks of automation, whatever its policy. Each function takes the events that are known now."""
+
+import math
+from dataclasses import replace
+
+from controller.core import reasons
+from controller.core.orders import Mode, Orders, Override
+from controller.core.policies.reactive import ReactiveRule
+from controller.core.policy import Proposal, Situation
+from controller.core.state import Decision, Rules, Source, State
+from estimators.detectors.congestion import SpeedFlowCurve
+from estimators.domain import closures
+from estimators.domain.events import Event, Events
+from estimators.domain.history import History
+from estimators.domain.vocabulary import INTERVAL, MINUTE, ROADWAYS, WEEK, Instant, Message
+
+DIVERTED_SHARE = 0.1
+"""Of the sending roadway's drivers: about the most that a sign moves."""
+BIG_CUT = 0.5
+LIGHT_LOAD = 0.5
+"""Of what a big cut leaves. Its size is somebody's guess, so only traffic as light as this is sure to have room."""
+BECOMES_USUAL = 4 * WEEK
+"""By then the fitted capacity shows a cut that is for good, and it must not be taken off twice."""
+STILL_IN_USE = 0.15
+"""Of capacity. More vehicles than this on a closed roadway are not works traffic: it is open after all."""
+
+
+def objection(message: Message, events: Events, now: Instant, lasting: int) -> reasons.Objection | None:
+    """If the message's roadway is closed or barred now, or will be before it has been lit for so long."""
+    event = closures.first(events, closures.forbids, message.receiving, now, now + max(lasting, 1))
+    if event is None:
+        return None
+    kind = reasons.ReceivingClosed if closures.is_closure(event) else reasons.MessageBarred
+    return kind(message.receiving, event.name, event.start if event.start > now else None)
+
+
+def least_run(rules: Rules) -> int:
+    """The seconds that a new message needs. Readings come a moment after its time, which must not count against it."""
+    return max(rules.min_lit_seconds, rules.step_seconds) - MINUTE + 1
+
+
+def objection_to_cut(
+    message: Message, recent: History, curve: SpeedFlowCurve, now: Instant, lasting: int, starting: bool
+) -> reasons.Objection | None:
+    """Traffic that flows freely says nothing of how near it is to a capacity that has been cut."""
+    receiving, until = message.receiving, now + max(lasting, 1)
+    unusual = Events(tuple(e for e in recent.events if not (e.for_good and e.start < now - BECOMES_USUAL)))
+    cut = closures.first(unusual, closures.is_cut, receiving, now, until)
+    if cut is None or closures.closure_at(recent.events, message.sending, now):  # they have nowhere else to go
+        return None
+    share, flows = closures.least_capacity(unusual, receiving, now, until), recent.flow[-1]
+    load = flows[receiving.column] + starting * DIVERTED_SHARE * flows[message.sending.column]
+    room = share * curve.capacity * (LIGHT_LOAD if share <= BIG_CUT else 1)
+    return reasons.ReceivingCut(receiving, cut.name, share) if load > room else None
+
+
+def away_from_closure(proposal: Proposal, situation: Situation, capacities: list[float], now: Instant) -> Proposal:
+    """Drivers who are bound for a closed roadway are sent to the other, if that has room."""
+    recent = situation.recent
+    for roadway in ROADWAYS:
+        closure = closures.closure_at(recent.events, roadway, now)
+        if closure is None or _is_in_use(closure, recent, capacities[roadway.column]):
+            continue
+        message, ratio = roadway.relief, situation.ratios[roadway.other.column]
+        has_room = math.isnan(ratio) or ratio >= ReactiveRule.room_ratio
+        if message in situation.allowed and (has_room or message in (situation.wanted, proposal.message)):
+            return Proposal(message, reasons.SendingClosed(roadway, closure.name), proposal.outlook)
+        return Proposal(Message.NONE, reasons.ClosedWithoutRoom(roadway, closure.name), proposal.outlook)
+    return proposal
+
+
+def bound(decision: Decision, state: State, mode: Mode, events: Events, now: Instant, rules: Rules) -> Decision:
+    """The last word on every automatic decision, however old its advice, and whoever approved it."""
+    message = decision.proposed or decision.message
+    if decision.source is not Source.AUTO or not message.lit:
+        return decision
+    # Shadow mode shows nothing, so its messages start with their advice.
+    starting = message not in state.lit_since and mode is not Mode.SHADOW
+    if against := objection(message, events, max(now, decision.time), starting * least_run(rules)):
+        return replace(decision, message=Message.NONE, proposed=None, operator=None, reason=against)
+    ahead = closures.first(events, closures.forbids, message.receiving, max(now, decision.time), decision.expires)
+    return replace(decision, expires=ahead.start) if ahead else decision
+
+
+def closed_to(override: Override, events: Events, now: Instant) -> Event | None:
+    """The first closure that the rest of this override would send drivers into."""
+    if not override.message.lit:
+        return None
+    since = max(now, override.start)
+    return closures.first(events, closures.is_closure, override.message.receiving, since, override.until)
+
+
+def overridden_closure(orders: Orders, events: Events, now: Instant) -> tuple[Override, Event] | None:
+    """If an operator is sending drivers to a closed roadway at this moment."""
+    override = None if orders.mode is Mode.SHADOW else orders.override_at(now)
+    closure = override and closed_to(replace(override, until=now + 1), events, now)
+    return (override, closure) if override and closure else None
+
+
+def _is_in_use(closure: Event, recent: History, capacity: float) -> bool:
+    return closure.start <= recent.end - INTERVAL and recent.flow[-1, closure.roadway.column] > STILL_IN_USE * capacity

@@ -1,0 +1,84 @@
+"""The calendar through the API, as the sign topic and the audit log see it."""
+
+import pytest
+
+from estimators.domain.vocabulary import INTERVAL
+from tests.support.field import FREE, JAMMED, instant, stamp
+
+T = instant("2026-06-01T06:00:00-07:00")
+SITE = "/api/sites/main"
+CALENDAR = f"{SITE}/calendar"
+
+
+@pytest.fixture
+def api(room, field):
+    """An operator, at time T with both roadways free."""
+    field.interval(T - INTERVAL)
+    return room.client("operator")
+
+
+def add(api, reason="Works", **entry):
+    return api.post(CALENDAR, json={"reason": reason, **entry}).raise_for_status().json()
+
+
+def listed(api, **period):
+    return [(each["what"], each["when"]) for each in api.get(CALENDAR, params=period).json()["entries"]]
+
+
+def test_entries_are_taken_as_staff_say_them_and_once_only(api):
+    for _ in range(2):
+        add(api, roadway="Departures", lanes_closed=1, lanes=4, repeat="weeknights 22:00 to 05:00")
+        add(api, roadway="departures", people=3000, end="2026-06-01 14:00")
+        add(api, bars="Use Arrivals", start="2026-06-02 09:00")
+    assert listed(api) == [
+        ("Departures: 1 lane of 4 closed", "Mon-Fri 22:00-05:00, from 2026-06-01 06:00"),
+        ("Departures: 3,000 people by 14:00", "2026-06-01 12:00 to 14:00"),
+        ("Use Arrivals barred", "from 2026-06-02 09:00, for good"),
+    ]
+    assert len(listed(api, to="2026-06-01 12:00")) == 1
+
+    refusals = {
+        "roadway: is required": {"capacity_percent": 50},
+        "changes nothing": {"roadway": "both"},
+        "lanes_closed: is more than there are": {"roadway": "arrivals", "lanes_closed": 5, "lanes": 4},
+        "end: must come after the start": {"roadway": "arrivals", "capacity_percent": 0, "end": "2026-05-01"},
+        "a crowd needs one within a week": {"roadway": "arrivals", "people": 100},
+        "'funday' is not a day": {"bars": "use_arrivals", "repeat": "Funday 10:00-11:00"},
+        "start: 'soon' is not a time": {"bars": "use_arrivals", "start": "soon"},
+        "capacity_percent": {"roadway": "arrivals", "capacity_percent": -1},
+    }
+    for words, entry in refusals.items():
+        answer = api.post(CALENDAR, json={"reason": "Works", **entry})
+        assert (answer.status_code, words in answer.json()["detail"]) == (422, True), answer.text
+    assert len(listed(api)) == 3
+    assert {api.get(f"{CALENDAR}/{number}").status_code for number in (0, 4, 10**30)} == {404}
+
+
+def test_a_change_keeps_what_has_happened_and_everything_is_audited(api, field):
+    made = add(api, roadway="arrivals", capacity_percent=75, end="2026-06-01 12:00")
+    field.interval(T)
+    entry, worse = f"{CALENDAR}/{made['id']}", made["entry"] | {"capacity_percent": 50}
+    api.put(entry, json=worse, params={"revision": made["revision"]}).raise_for_status()
+    assert api.put(entry, json=made["entry"], params={"revision": made["revision"]}).status_code == 409
+    field.interval(T + INTERVAL)
+    api.delete(entry, params={"reason": "Finished early"}).raise_for_status()
+    assert listed(api) == []
+    assert listed(api, **{"from": stamp(T)}) == [
+        ("Arrivals: capacity 75% of usual", "2026-06-01 06:00 to 06:15"),
+        ("Arrivals: capacity 50% of usual", "2026-06-01 06:15 to 06:30"),
+    ]
+    assert api.delete(entry).status_code == 422
+    api.delete(entry, params={"mistake": True}).raise_for_status()
+    assert len(listed(api, **{"from": stamp(T)})) == 1
+
+    log = api.get(f"{SITE}/audit", params={"kind": "calendar"}).json()["entries"]
+    assert [(each["who"], each["what"].split()[0]) for each in log] == [
+        ("olga", verb) for verb in ("Removed", "Ended", "Changed", "Added")
+    ]
+
+
+def test_a_closure_made_while_lit_darkens_the_sign_at_once(api, field):
+    assert field.interval(T, JAMMED, FREE)["message"] == "use_arrivals"
+    add(api, "Fuel spill", roadway="arrivals", capacity_percent=0)
+    sign = field.wait_sign(message="none", cause="receiving_closed")
+    assert sign["reason"] == "Arrivals is closed (Fuel spill), so nobody is sent there."
