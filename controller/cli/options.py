@@ -49,6 +49,13 @@ ZoneOption = Annotated[
     str | None,
     typer.Option("--timezone", metavar="ZONE", help="The files' time zone. Default: the clock as they write it."),
 ]
+CountryOption = Annotated[
+    str | None,
+    typer.Option(metavar="CODE", help="Whose public holidays count, such as US, or none. Default: the time zone's."),
+]
+RegionOption = Annotated[
+    str | None, typer.Option(metavar="CODE", help="The state or province, such as TX, for its own holidays.")
+]
 
 ForceOption = Annotated[bool, typer.Option("--force", help="Replace the file that --out names, if it exists.")]
 SeedOption = Annotated[int, typer.Option("--seed", min=0, metavar="N", help="The same seed gives the same result.")]

@@ -11,6 +11,7 @@ from controller.config.signs import SignSettings
 from controller.config.wording import Wording
 from controller.core.orders import Mode
 from estimators.domain.fields import Unit, Zone
+from estimators.domain.public_holidays import PublicHolidays
 from estimators.domain.vocabulary import MINUTE, Roadway
 from estimators.support.documents import Document
 
@@ -41,6 +42,8 @@ class RoadwaySettings(Document):
 class SiteSettings(Document):
     timezone: Zone
     speed_unit: Unit
+    country: str | None = None
+    region: str | None = None
     mode: Mode = Mode.APPROVE
     diversion_penalty_minutes: float = Field(4.0, ge=0, le=120)
     least_saving_hours: float = Field(2.0, ge=0, le=1000)
@@ -82,6 +85,15 @@ class SiteSettings(Document):
                     "seconds. A step cannot be shorter than that"
                 )
         return self
+
+    @model_validator(mode="after")
+    def _holidays_are_known(self) -> Self:
+        PublicHolidays.named(self.country, self.region, self.timezone)
+        return self
+
+    @property
+    def holidays(self) -> PublicHolidays:
+        return PublicHolidays.named(self.country, self.region, self.timezone)
 
     def feeds_of(self, roadway: Roadway) -> list[FeedSettings]:
         return [feed for feed in self.feeds if feed.roadway is roadway]

@@ -13,21 +13,37 @@ from estimators.errors import InputError
 from estimators.support.documents import explain
 
 
-def write_config(path: Path, site: str, timezone: str | None, speed_unit: str, step_minutes: int = 15) -> SiteSettings:
+def write_config(
+    path: Path,
+    site: str,
+    timezone: str | None,
+    speed_unit: str,
+    step_minutes: int = 15,
+    country: str | None = None,
+    region: str | None = None,
+) -> SiteSettings:
     if path.exists():
         raise InputError(f"{path} already exists. Edit it, or name another file with --config.")
     asked = {
         "timezone": timezone or get_localzone_name() or "UTC",
         "speed_unit": speed_unit,
         "step_minutes": step_minutes,
+        "country": country,
+        "region": region,
     }
     try:
         settings = Config.model_validate({"sites": {site: asked}}).sites[site]
     except ValidationError as error:
         raise InputError(explain(error)) from None
     template = Template(files("controller.config").joinpath("curbwise.template.toml").read_text(encoding="utf-8"))
+    holidays = settings.holidays
     text = template.substitute(
-        site=site, timezone=settings.timezone.key, speed_unit=settings.speed_unit, step=step_minutes
+        site=site,
+        timezone=settings.timezone.key,
+        speed_unit=settings.speed_unit,
+        step=step_minutes,
+        country=f'country = "{holidays.country}"' if holidays or country else '# country = "US"',
+        region=f'region = "{holidays.region}"' if region else f'# region = "{min(holidays.regions, default="")}"',
     )
     path.write_text(text, encoding="utf-8")
     return settings

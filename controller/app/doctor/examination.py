@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from controller.app.doctor import broker, feeds, notifications, servers, signs, step, storage
+from controller.app.doctor import broker, feeds, holidays, notifications, servers, signs, step, storage
 from controller.app.doctor.check import Check
 from controller.config.loading import Config, load_config
 from controller.reports.report import Report
@@ -51,6 +51,7 @@ def examine(config_path: Path, send_test: bool) -> Iterator[Check]:
         yield from storage.check_site(site)
         yield from feeds.check_feeds(site, config)
         yield from step.check_step(site)
+        yield holidays.check_holidays(site)
     yield from signs.check_signs(sites)
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from controller.cli.command import command
-from controller.cli.options import ConfigOptions, StepMinutes
+from controller.cli.options import ConfigOptions, CountryOption, RegionOption, StepMinutes
 from controller.reports.report import Report, told
 
 commands = typer.Typer()
@@ -22,13 +22,15 @@ def init(
     step_minutes: Annotated[
         StepMinutes, typer.Option(help="How often it decides: as often as detectors report.")
     ] = "15",
+    country: CountryOption = None,
+    region: RegionOption = None,
     *,
     config: ConfigOptions,
 ) -> Report:
     """Write a commented curbwise.toml."""
     from controller.usecases.starting import write_config
 
-    settings = write_config(config.path, site, timezone, speed_unit, int(step_minutes))
+    settings = write_config(config.path, site, timezone, speed_unit, int(step_minutes), country, region)
     return told(
         {
             "config": str(config.path),
@@ -36,9 +38,12 @@ def init(
             "timezone": settings.timezone.key,
             "speed_unit": settings.speed_unit,
             "step_minutes": settings.step_minutes,
+            "country": settings.holidays.country,
+            "region": settings.holidays.region,
         },
         f"Wrote {config.path} for the site {site!r}, in {settings.timezone} and {settings.speed_unit}.",
-        "Check both, then store some history: curbwise import readings FILE",
+        f"Public holidays: {settings.holidays}.",
+        "Check these, then store some history: curbwise import readings FILE",
         f"step_minutes is {step_minutes}. Make it 1 if the detectors report every minute or more often, or 5 if every "
         "5 minutes; `curbwise doctor` says which the feeds allow.",
     )

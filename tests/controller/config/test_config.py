@@ -15,6 +15,7 @@ def test_init_writes_a_configuration_that_only_proposes(home):
     home.run("init", "--timezone", "europe/madrid", "--speed-unit", "KM/H")
     settings = home.site().settings
     assert (settings.timezone.key, settings.speed_unit, settings.mode) == ("Europe/Madrid", "km/h", "approve")
+    assert (settings.country, str(settings.holidays)) == ("ES", "ES")
     assert "already exists" in home.refusal("init")
 
 
