@@ -9,10 +9,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from controller.core.orders import Override
+from controller.core.orders import Mode, Override
 from controller.storage.site import Site
 from controller.usecases.autopilot import Autopilot
 from controller.usecases.models import site_dynamics, site_response, site_rules
+from estimators.demand.announced import closed_shares
 from estimators.demand.forecaster import Z_90, Forecast
 from estimators.domain.history import History, SignPeriod, lit_shares
 from estimators.domain.sign_periods import joined, overlay
@@ -61,23 +62,33 @@ class ExpectedTraffic:
 
 
 def expected_traffic(
-    site: Site, model: SiteModel | None, period: History, lead_in: Floats, demand: Forecast, held: Sequence[Override]
+    site: Site,
+    model: SiteModel | None,
+    period: History,
+    lead_in: Floats,
+    demand: Forecast,
+    mode: Mode,
+    overrides: Sequence[Override],
 ) -> ExpectedTraffic:
     """`period` begins with the intervals of `lead_in`, the demand that has built any queue that there is already.
 
-    The overrides in `held` are in order, and do not overlap.
+    The overrides are in order, and do not overlap. Every proposal is taken to be approved. In shadow mode the
+    messages are what would be recorded, and nobody is moved by them.
     """
+    drives = mode is not Mode.SHADOW
+    held = overrides if drives else ()
     # The forecast has no finer detail for a shorter step to act on.
     site = replace(site, settings=site.settings.model_copy(update={"step_minutes": INTERVAL // MINUTE}))
     rules, dynamics = site_rules(site, model), site_dynamics(site, model)
     assert dynamics
     assert rules.curves
-    rates, past = site_response(site, model).rate_draws.mean(axis=0), len(lead_in)
+    rates, past = site_response(site, model).rate_draws.mean(axis=0) * drives, len(lead_in)
     world = Reconstruction.as_forecast(period, rules.curves, dynamics, np.vstack([lead_in, demand.mean]))
     automatic = world.under_policy(Autopilot(rules, _whole_intervals(held)), rates).history
     shown = overlay(_lit_periods(automatic), [SignPeriod(o.start, o.until, o.message) for o in held])
 
     lit, known = lit_shares(shown, period.start, len(period)), np.array(dynamics.capacity_known)
+    lit = lit * (1 - closed_shares(period.events, period.start, len(period))[:, ::-1])  # nobody can follow it there
     count = DelayCount.of(period, rules.curves, dynamics, known, site.settings.diversion_penalty_minutes)
     congested, lost_hours = np.zeros((2, len(period), 2))
     for seed, drawn in enumerate(_draws(demand)):

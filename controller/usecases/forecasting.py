@@ -11,7 +11,7 @@ import numpy as np
 from controller.core.orders import Mode, Orders, Override
 from controller.files.airport import run_scenario
 from controller.storage.installed_airport import installed_model
-from controller.storage.journal import flights, history, readings, saved_state
+from controller.storage.journal import calendar, flights, history, readings, saved_state
 from controller.storage.journal.database import Journal
 from controller.storage.site import Site
 from controller.usecases.expected_traffic import ExpectedTraffic, expected_traffic
@@ -28,7 +28,7 @@ from estimators.domain.flights import REACH
 from estimators.domain.history import History, SignPeriod
 from estimators.domain.local_time import date_and_time
 from estimators.domain.trip_rates import TripRates
-from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, LATEST, Instant
+from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, LATEST, Instant, Roadway
 from estimators.errors import InputError
 from estimators.queue.cuts import announced_cuts
 from estimators.site.model import SiteModel
@@ -51,8 +51,11 @@ class SiteForecast:
     """What the calendar leaves. NaN on a roadway that has no speed-flow curve."""
     capacity_known: tuple[bool, bool]
     """By roadway. Where it is not, the roadway has never jammed, and `capacity` is only the least that it can be."""
+    entries: list[Version]
     events: Events
     mode: Mode
+    out_of_service: frozenset[Roadway]
+    """Detectors, which the messages take to have been put back."""
     overrides: list[Override]
     """Each for a time in which it has the sign."""
     traffic: ExpectedTraffic | None
@@ -143,9 +146,11 @@ def forecast_site(
     model, chain, end = load_model(site), demand_chain(site), start + intervals * INTERVAL
     with site.open_journal() as journal:
         whole = history.load(journal, start - MEMORY, end)
+        entries = calendar.standing(journal, start, end)
         orders = saved_state.load_orders(journal) or Orders(site.settings.mode)
     whole = replace(whole, events=whole.events.in_hindsight())
     if draft:
+        entries = [*(version for version in entries if version.id != draft.id), draft]
         others = (event for event in whole.events if event.entry != draft.id)
         whole = replace(whole, events=Events((*others, *events_of([draft], whole.start, end + REACH, site.zone))))
     curves, dynamics = site_curves(site, model), site_dynamics(site, model)
@@ -163,8 +168,7 @@ def forecast_site(
         if model and model.dynamics:
             scaled = model.dynamics.model_copy(update={"forecaster": forecaster.scaled(factors)})
             model = model.model_copy(update={"dynamics": scaled})
-        held = [] if orders.mode is Mode.SHADOW else overrides
-        traffic = expected_traffic(site, model, whole, lead_in, demand, held)
+        traffic = expected_traffic(site, model, whole, lead_in, demand, orders.mode, overrides)
     else:
         demand = _scaled(_from_counts(forecaster, recent, intervals), factors)
     events = whole.events.during(start, end)
@@ -175,8 +179,10 @@ def forecast_site(
         basis=basis,
         capacity=_capacity(site, model, events, start, intervals),
         capacity_known=dynamics.capacity_known if dynamics else _has_jammed(site, model),
+        entries=[version for version in entries if any(version.entry.periods(start, end, site.zone))],
         events=events,
         mode=orders.mode,
+        out_of_service=orders.out_of_service,
         overrides=overrides,
         traffic=traffic,
     )

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from estimators.demand.announced import closed_shares
 from estimators.detectors.congestion import Curves, critical_ratios, free_speed_at
 from estimators.domain.history import History
 from estimators.domain.vocabulary import HOUR, INTERVAL
@@ -19,7 +20,7 @@ from simulators.trial.record import SignPolicy
 
 FLOW, SPEED_SHARE, QUEUED_HOURS, DIVERTED = range(4)
 IDLE_LOAD = 0.6
-"""No policy lights the sign while both roadways stay under this share of capacity, so it need not be asked then."""
+"""No policy lights the sign while both roadways are open and under this share of capacity, so it is not asked."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,8 @@ class Reconstruction:
         seen = replace(self.history, flow=result[FLOW], speed=speed, lit=lit)
         hourly, queues = rates[seen.hour_of_day], np.zeros(2)
         load = (self.demand / (1 - self.loss) / [p.capacity for p in self.parameters]).max(axis=1)
-        busy = np.convolve(load > IDLE_LOAD, np.ones(5))[2:][: len(load)] > 0
+        closed = closed_shares(seen.events, seen.start, len(seen)).any(axis=1)
+        busy = np.convolve((load > IDLE_LOAD) | closed, np.ones(5))[2:][: len(load)] > 0
         for t in range(len(seen)):
             if t and (busy[t] or queues.any() or lit[t - 1].any()):
                 message = policy(seen.between(seen.start, seen.start + t * INTERVAL)).message
