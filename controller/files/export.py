@@ -1,11 +1,12 @@
-"""The journal as CSV. Readings, signs and flights come out in the formats that import reads."""
+"""The journal as CSV. Readings, signs, flights and events come out in the formats that import reads."""
 
 import time
 from collections.abc import Callable
 
 from controller.explanations.sign import sign_document
+from controller.files.events import event_rows
 from controller.files.writing import Rows
-from controller.storage.journal import decisions, flights, readings, samples, set_aside, signs
+from controller.storage.journal import calendar, decisions, flights, readings, samples, set_aside, signs
 from controller.storage.journal.database import Journal
 from controller.storage.site import Site
 from estimators.domain.local_time import iso
@@ -47,6 +48,10 @@ def _flights(journal: Journal, start: Instant, end: Instant) -> Rows:
         )
 
 
+def _events(journal: Journal, start: Instant, end: Instant) -> Rows:
+    return event_rows([version.entry for version in calendar.standing(journal, start, end)], journal.zone)
+
+
 def _decisions(journal: Journal, start: Instant, end: Instant) -> Rows:
     keys = ("time", "expires", "message", "source", "proposed", "until", "operator", "reason")
     yield *keys, "critical_ratio_departures", "critical_ratio_arrivals"
@@ -65,6 +70,7 @@ EXPORTS: dict[str, Callable[[Journal, Instant, Instant], Rows]] = {
     "samples": _samples,
     "signs": _signs,
     "flights": _flights,
+    "events": _events,
     "decisions": _decisions,
     "set-aside": _set_aside,
 }

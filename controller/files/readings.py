@@ -25,7 +25,7 @@ from estimators.errors import InputError
 from estimators.support.arrays import Bools, Floats, Ints
 from estimators.support.words import counted
 
-_ROADWAY_WORDS = {word: road for road in ROADWAYS for word in (road.value, road.value[:-1], road.value[:3])}
+ROADWAY_WORDS = {word: road for road in ROADWAYS for word in (road.value, road.value[:-1], road.value[:3])}
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def read_readings(
 def _roadways(row_filter: RowFilter, columns: ReadingColumns) -> Ints:
     if columns.roadway:
         return np.broadcast_to(columns.roadway.column, len(row_filter.table))
-    return row_filter.choices("roadway", _ROADWAY_WORDS.get, Roadway)
+    return row_filter.choices("roadway", ROADWAY_WORDS.get, Roadway)
 
 
 def _names(columns: ReadingColumns, lanes: list[str]) -> list[str]:

@@ -7,6 +7,8 @@ from typing import TextIO
 
 Rows = Iterator[Sequence[object]]
 
+_FORMULA_MARKS = ("=", "+", "-", "@")
+
 
 def write_csv(rows: Iterable[Sequence[object]], out: TextIO) -> None:
     csv.writer(out, lineterminator="\n").writerows([_cell(value) for value in row] for row in rows)
@@ -16,9 +18,14 @@ def _cell(value: object) -> object:
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
     # A spreadsheet would run text that starts like a formula.
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+    if isinstance(value, str) and value.lstrip().startswith(_FORMULA_MARKS):
         return f"'{value}"
     return value
+
+
+def unguarded(cell: str) -> str:
+    """The text that `write_csv` was given."""
+    return cell[1:] if cell.startswith("'") and cell[1:].lstrip().startswith(_FORMULA_MARKS) else cell
 
 
 def save_csv(rows: Iterable[Sequence[object]], path: Path) -> None:

@@ -44,9 +44,8 @@ def undo_report(entry: Import, undone: Undone, site: Site) -> Report:
         f"{'Restores' if preview else 'Restored':<11}{undone.restored:,} that it replaced or removed",
     )
     if undone.kept:
-        report.lines(
-            f"{'Leaves' if preview else 'Left':<11}{undone.kept:,} that a later import or a feed has given or changed"
-        )
+        left = f"{undone.kept:,} that a later import, a feed or a person has given or changed"
+        report.lines(f"{'Leaves' if preview else 'Left':<11}{left}")
     report.text(PREVIEW if preview else REFIT)
     return report
 

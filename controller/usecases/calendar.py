@@ -1,5 +1,6 @@
 """What people do to a site's calendar. A change holds from now on, and leaves what has happened as it was."""
 
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
 from controller.explanations.calendar import entry_words
@@ -48,6 +49,19 @@ def check_room(journal: Journal, now: Instant) -> None:
             f"The calendar takes at most {MAX_NOT_OVER:,} entries that are not over yet. "
             "Remove some, or let one entry repeat."
         )
+
+
+def overlaps(in_time_order: Iterable[Version]) -> Iterator[tuple[int, int]]:
+    """The numbers of entries that may be one thing said twice, as when its start has moved."""
+    longest: dict[Hashable, Version] = {}
+    for version in in_time_order:
+        entry = version.entry
+        if entry.alters_traffic:
+            kind = entry.roadway, entry.reason.casefold(), entry.repeat, entry.capacity_share == 1
+            earlier = longest.setdefault(kind, version)
+            if earlier is not version and entry.start < earlier.entry.end:
+                yield earlier.id, version.id
+            longest[kind] = max(earlier, version, key=lambda each: each.entry.end)
 
 
 @dataclass(frozen=True)

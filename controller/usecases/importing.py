@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
+from controller.files.events import read_events
 from controller.files.flights import FlightColumns, read_flights
 from controller.files.layouts import ReadingColumns
 from controller.files.readings import read_readings
@@ -18,6 +19,8 @@ from controller.files.row_filter import Parsed, Rejected
 from controller.files.signs import SignColumns, read_signs
 from controller.storage.dry_run import DryRunJournal
 from controller.storage.journal import (
+    calendar,
+    calendar_undo,
     flights,
     history,
     imports,
@@ -32,11 +35,13 @@ from controller.storage.journal.database import Journal, Stored
 from controller.storage.journal.flight_updates import Flight, Updates
 from controller.storage.journal.imports import Import
 from controller.storage.site import Site
+from controller.usecases.calendar import check_room, overlaps, with_trip_rates
 from controller.usecases.misdated import without_misdated
 from controller.usecases.progress import Announce
 from controller.usecases.seat_check import unusual_days
 from controller.usecases.sign_log_check import find_misfit
 from controller.usecases.undoing import Kind, operator, record
+from estimators.domain.calendar import Entry
 from estimators.domain.history import SignPeriod
 from estimators.domain.local_time import utc_offsets, wall_seconds
 from estimators.domain.vocabulary import (
@@ -48,6 +53,7 @@ from estimators.domain.vocabulary import (
     MINUTE,
     ROADWAYS,
     WEEK,
+    DateOrder,
     Instant,
     Roadway,
     SpeedUnit,
@@ -120,6 +126,15 @@ def import_flights_file(
         return import_flights(journal, parsed, path.name, int(time.time()), replacing)
 
 
+def import_events_file(
+    site: Site, path: Path, zone: ZoneInfo | None, date_order: DateOrder | None, where: Sequence[tuple[str, str]]
+) -> ImportSummary:
+    parsed = read_events(path, zone or site.zone, date_order, where)
+    parsed = replace(parsed, rows=[with_trip_rates(site, entry) for entry in parsed.rows])
+    with site.open_journal() as journal:
+        return import_events(journal, parsed, path.name, int(time.time()))
+
+
 def import_readings(journal: Journal, parsed: Parsed[readings.Reading], origin: str, now: Instant) -> ImportSummary:
     times = [reading.time for reading in parsed.rows]
     parsed = without_misdated(journal, parsed, origin, now)
@@ -183,6 +198,27 @@ def import_flights(
     if periods and parsed.rejected:
         summary.notes.append("A flight whose row was set aside counts as having left the schedule.")
     return summary
+
+
+def import_events(journal: Journal, parsed: Parsed[Entry], origin: str, now: Instant) -> ImportSummary:
+    start = min(entry.start for entry in parsed.rows)
+    end = max(entry.start if entry.for_good else entry.end for entry in parsed.rows)
+
+    def store(number: int, keep_anyway: bool) -> Stored:
+        stored = calendar_undo.store(journal, parsed.rows, now, operator(), number, keep_anyway)
+        check_room(journal, now)
+        if stored.overruled:
+            parsed.notes.append(
+                f"Staff have changed or removed {stored.overruled:,} of these since their import, and that stands."
+            )
+        return stored
+
+    def remarks() -> list[str]:
+        pairs = [f"{one} and {other}" for one, other in overlaps(calendar.standing(journal, start, end + 1))]
+        remark = "These entries have the same roadway and reason, and overlap, so their effects multiply"
+        return [f"{remark}: {'; '.join(pairs[:8])}{' and more' * (len(pairs) > 8)}."] if pairs else []
+
+    return _store(journal, parsed, Kind.EVENTS, origin, now, store, start, end, remarks)
 
 
 def _periods_to_replace(

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from enum import StrEnum
 
-from controller.storage.journal import actions, flight_undo, imports, reading_undo, sign_undo
+from controller.storage.journal import actions, calendar_undo, flight_undo, imports, reading_undo, sign_undo
 from controller.storage.journal.database import Journal
 from controller.storage.journal.imports import Import, Undone
 from controller.storage.site import Site
@@ -20,6 +20,7 @@ class Kind(StrEnum):
     READINGS = "readings"
     SIGNS = "signs"
     FLIGHTS = "flights"
+    EVENTS = "events"
 
 
 def list_imports(site: Site) -> list[Import]:
@@ -42,6 +43,8 @@ def undo(site: Site, number: int | None, reason: str) -> tuple[Import, Undone]:
         imports.store(journal, entry)
         if entry.kind == Kind.READINGS:
             undone = reading_undo.undo(journal, entry, now)
+        elif entry.kind == Kind.EVENTS:
+            undone = calendar_undo.undo(journal, entry)
         else:
             undone = (sign_undo if entry.kind == Kind.SIGNS else flight_undo).undo(journal, entry)
         _audit(journal, f"Undid no. {entry.id}, {describe(entry, journal)}", undone._asdict(), reason, now)
@@ -57,6 +60,8 @@ def remove(site: Site, kind: Kind, start: Instant, end: Instant, roadway: Roadwa
             count = reading_undo.remove(journal, start, end, roadway, number)
         elif kind is Kind.SIGNS:
             count = sign_undo.remove(journal, start, end, number)
+        elif kind is Kind.EVENTS:
+            count = calendar_undo.remove(journal, start, end, roadway, number)
         else:
             count = flight_undo.remove(journal, start, end, Direction(roadway.value[:-1]) if roadway else None, number)
         entry = Import(number, int(time.time()), operator(), kind, None, start, end, 0, 0, count)

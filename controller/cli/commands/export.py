@@ -10,7 +10,7 @@ from controller.reports.report import Report, spreadsheet
 
 commands = typer.Typer()
 
-Kind = Literal["readings", "samples", "signs", "flights", "decisions", "set-aside"]
+Kind = Literal["readings", "samples", "signs", "flights", "events", "decisions", "set-aside"]
 
 
 @command(commands)

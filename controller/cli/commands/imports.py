@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from controller.storage.site import Site
 
 commands = typer.Typer(
-    name="import", help="Store readings, a sign log or flights. Doing it twice changes nothing.", no_args_is_help=True
+    name="import",
+    help="Store readings, a sign log, flights or events. Doing it twice changes nothing.",
+    no_args_is_help=True,
 )
 
 
@@ -233,6 +235,28 @@ def flights(
     zone, replacing = named_zone(timezone), period.in_zone(here.zone) if replace else None
     with working(f"Reading {file}") as announce:
         return import_report(import_flights_file(here, file, columns, zone, replacing, announce), "flights", here.zone)
+
+
+@command(commands)
+def events(
+    file: File,
+    where: WhereOption = None,
+    date_order: DateOrderOption = None,
+    timezone: FileZone = None,
+    *,
+    site: ImportOptions,
+) -> Report:
+    """Put closures, works and crowds in the calendar, past or future.
+
+    The columns are start, end, roadway, capacity_percent, demand_percent and reason. 100 or empty is as usual, a
+    capacity of 0 is closed, and no end is for good. One that has already begun counts as known a day before it did.
+    """
+    from controller.reports.imports import import_report
+    from controller.usecases.importing import import_events_file
+
+    here = site.open()
+    summary = import_events_file(here, file, named_zone(timezone), date_order, conditions(where))
+    return import_report(summary, "events", here.zone)
 
 
 @command(commands)

@@ -75,17 +75,17 @@ def undo(
 
 @command(commands)
 def remove(
-    kind: Annotated[Literal["readings", "signs", "flights"], typer.Argument(case_sensitive=False)],
+    kind: Annotated[Literal["readings", "signs", "flights", "events"], typer.Argument(case_sensitive=False)],
     only: Annotated[
         Roadway | None,
-        typer.Option("--only", "--roadway", case_sensitive=False, help="One side's readings or flights."),
+        typer.Option("--only", "--roadway", case_sensitive=False, help="One side's readings, flights or events."),
     ] = None,
     *,
     period: PeriodOptions,
     consent: Consent,
     site: SiteOptions,
 ) -> Report:
-    """Remove a period's readings, sign log or flights, after a preview. It can be undone."""
+    """Remove a period's readings, sign log, flights or events, after a preview. It can be undone."""
     from controller.reports.undo import removal_report
     from controller.usecases import undoing
 

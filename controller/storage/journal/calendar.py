@@ -51,6 +51,15 @@ def versions(journal: Journal, start: Instant = 0, end: Instant = LATEST) -> lis
     return _select(journal, "end > ? AND start < ? AND known_from < known_until", start, end)
 
 
+def overruled(journal: Journal) -> list[Version]:
+    """The imported versions that a person has changed or removed."""
+    return _select(journal, "import_id NOT NULL AND withdrawn_by_import IS NULL AND known_until < ?", LATEST)
+
+
+def withdrawn_by(journal: Journal, import_id: int) -> list[Version]:
+    return _select(journal, "withdrawn_by_import = ?", import_id)
+
+
 def events_around(journal: Journal, start: Instant, end: Instant) -> Events:
     """Every version of those that can bear on a decision in this period."""
     return events_of(versions(journal, start - REACH, end + REACH), start - REACH, end + REACH, journal.zone)

@@ -17,7 +17,7 @@ class Import(NamedTuple):
     time: Instant
     operator: str
     kind: str
-    """readings, signs or flights."""
+    """readings, signs, flights or events."""
     origin: str | None
     """The file. None for the removal of a period."""
     start: Instant
