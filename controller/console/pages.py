@@ -9,8 +9,10 @@ from fastapi.responses import HTMLResponse
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from controller.console import lamps, wording
+from controller.console.agenda import moment_words
 from controller.core.orders import Mode
 from controller.explanations.alarms import alarm_title
+from controller.explanations.calendar import effect_words, when_words
 from controller.explanations.durations import duration
 from controller.explanations.reasons import sentence
 from controller.files.times import parse_time
@@ -39,6 +41,8 @@ templates = Environment(
 )
 templates.filters |= {"clock": clock_time, "date_and_time": date_and_time, "iso": iso, "formatted": _formatted}
 templates.filters["whole_times"] = whole_times
+templates.filters["sentence_case"] = lambda text: text[:1].upper() + text[1:]
+templates.globals |= {"effect_words": effect_words, "when_words": when_words, "moment_words": moment_words}
 templates.globals |= {"wording": wording, "lamps": lamps, "alarm_title": alarm_title, "sentence": sentence}
 templates.globals |= {"Message": Message, "Mode": Mode, "Role": Role, "ROADWAYS": ROADWAYS}
 templates.globals |= {"duration": duration, "MIN_PASSWORD": MIN_PASSWORD}

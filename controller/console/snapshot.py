@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from controller.console.agenda import Agenda, present_agenda
 from controller.core import precedence
 from controller.core.alarms import Alarm
 from controller.core.guards import steps_of_silence
@@ -55,6 +56,7 @@ class Snapshot:
     confirmation: tuple[Instant, Message] | None
     alarms: list[Alarm]
     actions: list[tuple[Instant, actions.Action]]
+    agenda: Agenda
 
     @property
     def outlook(self) -> Outlook | None:
@@ -119,4 +121,5 @@ def take(service: ServiceView, runner: SiteRunner) -> Snapshot:
             confirmation=shown_topic.last_report(journal),
             alarms=service.alarms.active(site.name),
             actions=actions.latest(journal, LATEST_ACTIONS),
+            agenda=present_agenda(journal, now),
         )

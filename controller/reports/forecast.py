@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from controller.core.orders import Mode
+from controller.explanations.calendar import effect_words, when_words
 from controller.explanations.durations import duration
 from controller.reports.figure import GREY, PURPLE, ROADWAY_COLOURS, band, figure, line, local_times, values
 from controller.reports.forecast_days import days_of
@@ -19,8 +20,8 @@ from estimators.domain.vocabulary import DAY, HOUR, ROADWAYS, Instant
 from estimators.support.words import listed
 
 MODE_REMARKS = {
-    Mode.APPROVE: "The site is in approve mode, so automation's messages will each wait for an operator.",
-    Mode.SHADOW: "The site is in shadow mode, which drives no sign. These are the messages of auto, with no override.",
+    Mode.APPROVE: "The site is in approve mode. The figures take it that an operator approves each proposal.",
+    Mode.SHADOW: "In shadow mode automation's messages are only recorded, and no override is shown.",
 }
 
 
@@ -49,11 +50,9 @@ def effect(event: Event) -> str:
     return "; ".join(parts) or f"{event.roadway.label} as usual"
 
 
-def effects(events: list[Event]) -> str:
-    return "; ".join(dict.fromkeys(map(effect, events)))
+def forecast_document(forecast: SiteForecast, site: Site) -> dict[str, Any]:
+    zone = site.zone
 
-
-def forecast_document(forecast: SiteForecast, zone: ZoneInfo) -> dict[str, Any]:
     def period(start: Instant, end: Instant | None) -> dict[str, str | None]:
         return {"start": iso(start, zone), "end": iso(end, zone) if end else None}
 
@@ -73,7 +72,11 @@ def forecast_document(forecast: SiteForecast, zone: ZoneInfo) -> dict[str, Any]:
         "jams": traffic
         and [period(j.start, j.end) | {"roadway": j.roadway, "chance": round(j.chance, 2)} for j in traffic.jams],
         "lost_hours": None if forecast.lost_hours is None else round(forecast.lost_hours, 1),
-        "days": [day.document() for day in days_of(forecast, zone)],
+        "days": [day.document() for day in days_of(forecast, site)],
+        "entries": [
+            {"id": number, "reason": entry.reason, "what": effect_words(entry, zone), "when": when_words(entry, zone)}
+            for number, entry, *_ in forecast.entries
+        ],
         "events": [
             period(event.start, None if event.for_good else event.end)
             | {"entry": event.entry, "roadway": event.roadway, "reason": event.name, "effect": effect(event)}
@@ -110,10 +113,11 @@ def findings(forecast: SiteForecast, scenario: SiteForecast | None, zone: ZoneIn
     def sign(case: SiteForecast) -> str:
         if not case.messages:
             return "the sign stays dark."
+        lit, shows = ("would be lit", "would show") if case.mode is Mode.SHADOW else ("is lit", "shows")
         if _is_long(case):
-            return f"the sign is lit for {duration(sum(off - on for on, off, _ in case.messages))} in all."
+            return f"the sign {lit} for {duration(sum(off - on for on, off, _ in case.messages))} in all."
         periods = (f"{m.label} from {clock_time(on, zone)} to {clock_time(off, zone)}" for on, off, m in case.messages)
-        return f"the sign shows {', '.join(periods)}."
+        return f"the sign {shows} {', '.join(periods)}."
 
     lines = [f"The forecast rests on {forecast.basis}."]
     if forecast.traffic:
@@ -145,20 +149,25 @@ def caveats(forecast: SiteForecast) -> list[str]:
             )
     if forecast.mode in MODE_REMARKS and (forecast.messages or (forecast.overrides and forecast.mode is Mode.SHADOW)):
         lines.append(MODE_REMARKS[forecast.mode])
+    lines += [
+        f"The {roadway.label} detector is out of service. Automation keeps the sign dark until it is put back."
+        for roadway in ROADWAYS
+        if roadway in forecast.out_of_service
+    ]
     return lines
 
 
-def _add_what_is_coming(report: Report, forecast: SiteForecast, zone: ZoneInfo) -> None:
-    """The entries and overrides and, of a longer forecast, each day."""
-    coming = [(e.start, None if e.for_good else e.end, effect(e), e.name) for e in forecast.events]
-    coming += [(o.start, o.until, f"Override: {o.message.label}", o.reason) for o in forecast.overrides]
+def _add_what_is_coming(report: Report, forecast: SiteForecast, site: Site) -> None:
+    """The entries, overrides and holidays and, of a longer forecast, each day."""
+    zone = site.zone
+    coming = [(e.start, e.reason, effect_words(e, zone), when_words(e, zone)) for _, e, *_ in forecast.entries]
+    for o in forecast.overrides:
+        when = f"{date_and_time(o.start, zone)} to {clock_time(o.until, zone)}"
+        coming.append((o.start, o.reason, f"Override: {o.message.label}", when))
+    days = days_of(forecast, site)
+    coming += [(day.start, day.holiday, "Public holiday", day.date.isoformat()) for day in days if day.holiday]
     if coming:
-        rows = [
-            (date_and_time(start, zone), date_and_time(end, zone) if end else "for good", what, why)
-            for start, end, what, why in sorted(coming, key=lambda each: each[0])
-        ]
-        report.listing("Calendar and overrides", ("From", "To", "What", "Why"), rows, text_columns=4)
-    days = days_of(forecast, zone)
+        report.listing("What is coming", ("", "What", "When"), [row[1:] for row in sorted(coming)], text_columns=3)
     if _is_long(forecast) and forecast.traffic:
         by_day = [
             (
@@ -178,7 +187,7 @@ def _add_what_is_coming(report: Report, forecast: SiteForecast, zone: ZoneInfo) 
 def forecast_report(site: Site, forecast: SiteForecast, scenario: SiteForecast | None) -> Report:
     report = Report(f"Forecast for {site.name}", f"From {date_and_time(forecast.start, site.zone)} ({site.zone})")
     report.text(" ".join(findings(forecast, scenario, site.zone)), "verdict")
-    _add_what_is_coming(report, forecast, site.zone)
+    _add_what_is_coming(report, forecast, site)
     times, (mean, low, high) = local_times(forecast.times, site.zone), forecast.figures
     for r, roadway in enumerate(ROADWAYS):
         colour = ROADWAY_COLOURS[r]
@@ -211,10 +220,10 @@ def forecast_report(site: Site, forecast: SiteForecast, scenario: SiteForecast |
 
 def forecast_summary(site: Site, forecast: SiteForecast, scenario: SiteForecast | None) -> Report:
     zone = site.zone
-    document = forecast_document(forecast, zone) | {"scenario": scenario and forecast_document(scenario, zone)}
+    document = forecast_document(forecast, site) | {"scenario": scenario and forecast_document(scenario, site)}
     report = Report(document=document, page=lambda: forecast_report(site, forecast, scenario))
     title = f"Vehicles per 15 minutes from {date_and_time(forecast.start, zone)} ({zone})"
     report.listing(title, *forecast_table(forecast, scenario, zone))
-    _add_what_is_coming(report, forecast, zone)
+    _add_what_is_coming(report, forecast, site)
     report.text("\n".join(findings(forecast, scenario, zone)))
     return report

@@ -5,14 +5,16 @@ from dataclasses import dataclass, replace
 from datetime import date
 from enum import StrEnum
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from controller.core.orders import Mode, Override
+from controller.storage.site import Site
 from controller.usecases.expected_traffic import Jam
 from controller.usecases.forecasting import SiteForecast
+from estimators.domain.calendar import Entry
 from estimators.domain.events import Event
 from estimators.domain.history import SignPeriod
 from estimators.domain.local_time import clock_time, day_bounds, local_date
@@ -36,6 +38,11 @@ class Verdict(StrEnum):
         return {"attention": "Needs attention", "jams": "Jams likely", "clear": "No jam expected"}.get(self, "Unknown")
 
 
+class Period(NamedTuple):
+    start: Instant
+    end: Instant
+
+
 @dataclass(frozen=True)
 class Day:
     """A local date, or the part of it that the forecast covers. Each list has all that touch it."""
@@ -44,6 +51,8 @@ class Day:
     holiday: str | None
     start: Instant
     end: Instant
+    entries: list[tuple[Entry, list[Period]]]
+    """Those that set it apart, each with its occurrences."""
     events: list[Event]
     overrides: list[Override]
     messages: list[SignPeriod]
@@ -64,23 +73,20 @@ class Day:
         return Verdict.JAMS if self.jams else Verdict.CLEAR if self.foreseen else Verdict.UNKNOWN
 
     @property
-    def entries(self) -> list[list[Event]]:
-        """The events of each calendar entry."""
-        by_entry: dict[int, list[Event]] = {}
-        for event in self.events:
-            if not self.takes_as_usual(event):
-                by_entry.setdefault(event.entry, []).append(event)
-        return list(by_entry.values())
-
-    @property
     def names(self) -> list[str]:
         """Of all that sets it apart."""
-        names = [self.holiday, *(events[0].name for events in self.entries), *(o.reason for o in self.overrides)]
+        names = [self.holiday, *(entry.reason for entry, _ in self.entries), *(o.reason for o in self.overrides)]
         return list(dict.fromkeys(filter(None, names)))
 
     def takes_as_usual(self, event: Event) -> bool:
-        """A change for good is news only on the day that it begins."""
-        return event.for_good and event.start < self.end - DAY and event.capacity_share > 0
+        return _has_become_usual(event, self.end)
+
+    def standing_of(self, start: Instant, end: Instant, mode: Mode) -> str:
+        """A word for a message that the site's mode does not simply show."""
+        if mode is Mode.SHADOW:
+            return "Would show"
+        overridden = any(o.message.lit and o.start < end and start < o.until for o in self.overrides)
+        return "Proposes" if mode is Mode.APPROVE and not overridden else ""
 
     def hours(self, start: Instant, end: Instant, zone: ZoneInfo) -> str:
         """The part of a period that falls on this day."""
@@ -90,7 +96,7 @@ class Day:
         until = "24:00" if end >= next_midnight else clock_time(end, zone)
         return f"{clock_time(max(start, midnight), zone)} to {until}"
 
-    def all_hours(self, periods: Iterable[Event | Jam], zone: ZoneInfo) -> str:
+    def all_hours(self, periods: Iterable[Period | Jam], zone: ZoneInfo) -> str:
         return listed(list(dict.fromkeys(self.hours(each.start, each.end, zone) for each in periods)))
 
     def document(self) -> dict[str, Any]:
@@ -103,24 +109,26 @@ class Day:
         }
 
 
-def days_of(forecast: SiteForecast, zone: ZoneInfo) -> list[Day]:
+def days_of(forecast: SiteForecast, site: Site) -> list[Day]:
+    zone = site.zone
     dates = groupby(local_date(start, zone) for start in forecast.times.tolist())
-    days = [_day(forecast, each, zone) for each, _ in dates]
+    days = [_day(forecast, each, site) for each, _ in dates]
     # An hour short is the day on which the clocks go forward.
     whole = [day.lost_hours or 0 for day in days if day.end - day.start > 0.9 * DAY]
     usual = float(np.median(whole)) if whole else None
     return [replace(day, concerns=tuple(dict.fromkeys(_concerns(forecast, day, usual, zone)))) for day in days]
 
 
-def _day(forecast: SiteForecast, day: date, zone: ZoneInfo) -> Day:
-    midnight, next_midnight = day_bounds(day, zone)
+def _day(forecast: SiteForecast, day: date, site: Site) -> Day:
+    midnight, next_midnight = day_bounds(day, site.zone)
     start, end, traffic = max(midnight, forecast.start), min(next_midnight, forecast.end), forecast.traffic
     rows = forecast.rows(start, end)
     return Day(
         date=day,
-        holiday=None,
+        holiday=site.settings.holidays.between(day, day).get(day),
         start=start,
         end=end,
+        entries=sorted(_entries(forecast, start, end, site.zone), key=lambda each: each[1]),
         events=sorted(forecast.events.during(start, end), key=lambda event: event.start),
         overrides=[o for o in forecast.overrides if o.start < end and start < o.until],
         messages=[m for m in forecast.messages or () if m.start < end and start < m.end],
@@ -128,6 +136,20 @@ def _day(forecast: SiteForecast, day: date, zone: ZoneInfo) -> Day:
         lost_hours=float(traffic.lost_hours[rows].sum()) if traffic and forecast.lost_hours is not None else None,
         foreseen=forecast.lost_hours is not None and not forecast.unknown[rows].all(),
     )
+
+
+def _entries(
+    forecast: SiteForecast, start: Instant, end: Instant, zone: ZoneInfo
+) -> Iterator[tuple[Entry, list[Period]]]:
+    for entry in (version.entry for version in forecast.entries):
+        periods = [Period(*period) for period in entry.periods(start, end, zone)]
+        if periods and (entry.repeat or not _has_become_usual(entry, end)):
+            yield entry, periods
+
+
+def _has_become_usual(change: Entry | Event, day_end: Instant) -> bool:
+    """A change for good is news only on the day that it begins, unless it is a closure."""
+    return change.for_good and change.start < day_end - DAY and change.capacity_share > 0
 
 
 def _concerns(forecast: SiteForecast, day: Day, usual_hours: float | None, zone: ZoneInfo) -> Iterator[str]:

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 from controller.storage.journal import calendar
 from controller.storage.site import Site
-from controller.usecases.calendar import with_trip_rates
+from controller.usecases.calendar import find_entry, with_trip_rates
 from controller.usecases.forecasting import SiteForecast, forecast_site
 from estimators.domain.calendar import Entry, Version
 from estimators.domain.local_time import day_bounds, local_date
@@ -41,11 +41,13 @@ def preview_period(entry: Entry, now: Instant, zone: ZoneInfo) -> tuple[Instant,
 
 
 def preview_entry(site: Site, entry: Entry, start: Instant, intervals: int, replaces: int | None = None) -> Preview:
-    if replaces is not None:
-        with site.open_journal() as journal:
-            if calendar.find(journal, replaces) is None:
-                raise InputError(f"There is no entry {replaces} in the calendar. It may have been removed.")
+    with site.open_journal() as journal:
+        if replaces is not None:
+            entry = entry.but(scenario=find_entry(journal, replaces).entry.scenario)
+        for number, other, *_ in calendar.standing(journal, entry.start, entry.end):
+            if number != replaces and other.as_said == entry.as_said:
+                raise InputError(f"That is in the calendar already, as entry {number}.")
     entry = with_trip_rates(site, entry)
-    draft = Version(replaces or UNSAVED, entry.but(reason=entry.reason or "this entry"))
+    draft = Version(replaces or UNSAVED, entry)
     before, after = (forecast_site(site, start, intervals, draft=each) for each in (None, draft))
     return Preview(entry, before, after, replaces)

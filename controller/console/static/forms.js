@@ -1,4 +1,5 @@
 // Sends each form with a data-request="METHOD /path" to the API, and says what came of it.
+// Fields that are named after the path go in the query. A form may have its own `toFields` and `explain`.
 
 const PATIENCE_MS = 10_000;
 // How long a sign is given to confirm a message before it is named as not having done so.
@@ -41,13 +42,14 @@ function ask(title, text, choices) {
 }
 
 async function send(request, fields) {
-  const [method, path] = request.split(" ");
-  const inQuery = ["GET", "DELETE"].includes(method);
+  const [method, path, ...named] = request.split(" ");
+  const hasBody = !["GET", "DELETE"].includes(method);
+  const { query = [], body = [] } = Object.groupBy(Object.entries(fields), ([name]) => (hasBody && !named.includes(name) ? "body" : "query"));
   try {
-    const response = await fetch(inQuery ? `${path}?${new URLSearchParams(fields)}` : path, {
+    const response = await fetch(query.length ? `${path}?${new URLSearchParams(query)}` : path, {
       method,
       headers: { "Content-Type": "application/json" },
-      body: inQuery ? undefined : JSON.stringify(fields),
+      body: hasBody ? JSON.stringify(Object.fromEntries(body)) : undefined,
       signal: AbortSignal.timeout(PATIENCE_MS),
     });
     return { ...(response.status === 204 ? {} : await response.json()), ok: response.ok, signedOut: response.status === 401 };
@@ -79,7 +81,7 @@ async function insist(request, fields, verb) {
 async function submit(form, button) {
   const { request, confirm, then } = form.dataset;
   const verb = button.textContent;
-  const fields = Object.fromEntries(new FormData(form, button));
+  const fields = form.toFields?.() ?? Object.fromEntries(new FormData(form, button));
   if ("minutes" in fields) fields.minutes = Number(fields.minutes);
   const mistake = form.querySelector(".mistake");
   mistake?.replaceChildren();
@@ -90,7 +92,7 @@ async function submit(form, button) {
   if (!answer.ok) {
     // In another tab, so that what was typed here stays.
     const signIn = answer.signedOut ? [" ", element("a", { href: "/sign-in", target: "_blank", textContent: "Sign in again" })] : [];
-    return mistake ? mistake.replaceChildren(answer.detail, ...signIn) : toast([answer.detail, ...signIn], true);
+    return mistake ? mistake.replaceChildren(form.explain?.(answer.detail) ?? answer.detail, ...signIn) : toast([answer.detail, ...signIn], true);
   }
   lastAction++;
   form.reset();
@@ -128,9 +130,10 @@ function copy(button) {
   button.textContent = document.execCommand("copy") ? "Copied" : "Press Ctrl+C";
 }
 
-function openAfresh(dialog) {
+function openAfresh(dialog, button) {
   dialog.querySelector("form").reset();
   dialog.querySelector(".mistake").replaceChildren();
+  dialog.dispatchEvent(new CustomEvent("opened", { detail: button.dataset }));
   dialog.showModal();
 }
 
@@ -155,7 +158,7 @@ addEventListener("click", (event) => {
   const button = event.target.closest("button");
   if (!button) return;
   const { open, minutes } = button.dataset;
-  if (open) openAfresh(byId(open));
+  if (open) openAfresh(byId(open), button);
   if ("close" in button.dataset) button.closest("dialog").close();
   if ("copy" in button.dataset) copy(button);
   if (minutes) markDuration(button.form, (button.form.elements.minutes.value = minutes));

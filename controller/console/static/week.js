@@ -1,29 +1,48 @@
-// Fetches the week after the page has appeared, and again as it ages. Leaving the page stops the work.
+// Keeps the calendar fresh, and fetches the week when that changes or the week ages. Leaving the page stops the work.
 
 const STALE_AFTER_MS = 15 * 60_000;
-const CHECK_EVERY_MS = 30_000;
+const CHECK_EVERY_MS = 10_000;
 
-const holder = document.getElementById("week");
-let askedAt = 0;
+const [week, list] = ["week", "entries"].map((id) => document.getElementById(id));
+let listed = null;
+let asked = null;
 
 function fail(text) {
-  holder.replaceChildren(Object.assign(document.createElement("p"), { className: "caution", role: "alert", textContent: text }));
-  askedAt = 0;
+  week.replaceChildren(Object.assign(document.createElement("p"), { className: "caution", role: "alert", textContent: text }));
+  week.ariaBusy = asked = null;
 }
 
-async function loadIfStale() {
-  if (document.hidden || holder.ariaBusy || Date.now() - askedAt < STALE_AFTER_MS) return;
-  [askedAt, holder.ariaBusy] = [Date.now(), "true"];
+async function get(url, signal) {
+  const response = await fetch(url, { signal }).catch(() => null);
+  if (response?.ok) return response.text();
+  if (response?.status === 401) throw new Error("You are signed out. Reload the page to sign in.");
+  throw new Error((await response?.json().catch(() => null))?.detail ?? "The service did not answer. Trying again shortly.");
+}
+
+async function loadList() {
+  const html = await get(list.dataset.load);
+  if (html === listed) return;
+  const open = list.querySelector("details")?.open;
+  list.innerHTML = listed = html;
+  if (open) list.querySelector("details")?.toggleAttribute("open", true);
+}
+
+async function loadWeekIfStale() {
+  const { version } = list.firstElementChild.dataset;
+  if (asked?.version === version && Date.now() - asked.at < STALE_AFTER_MS) return;
+  asked?.work.abort();
+  const work = new AbortController();
+  [asked, week.ariaBusy] = [{ version, at: Date.now(), work }, "true"];
   try {
-    const response = await fetch(holder.dataset.load);
-    if (response.ok) holder.innerHTML = await response.text();
-    else fail(response.status === 401 ? "You are signed out. Reload the page to sign in." : (await response.json()).detail);
-  } catch {
-    fail("The service did not answer. Trying again shortly.");
+    [week.innerHTML, week.ariaBusy] = [await get(week.dataset.load, work.signal), null];
+  } catch (error) {
+    if (!work.signal.aborted) throw error;
   }
-  holder.ariaBusy = null;
 }
 
-document.addEventListener("visibilitychange", loadIfStale);
-setInterval(loadIfStale, CHECK_EVERY_MS);
-loadIfStale();
+const refresh = () => document.hidden || loadList().then(loadWeekIfStale).catch((error) => fail(error.message));
+
+addEventListener("acted", refresh);
+document.addEventListener("visibilitychange", refresh);
+setInterval(refresh, CHECK_EVERY_MS);
+refresh();
