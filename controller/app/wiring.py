@@ -32,6 +32,7 @@ from controller.service.clocks import Clock, ReadingsClock, WallClock
 from controller.service.refits import Refits
 from controller.service.runner import Listener, SiteRunner
 from controller.service.sign_status import StatusBoard
+from controller.service.sign_watch import OVERRIDE_SUBJECT
 from controller.service.site_loop import SiteLoop
 from controller.service.unclaimed import Unclaimed
 from controller.service.view import ServiceView
@@ -147,7 +148,7 @@ class Service:
         if alarm.kind.part is Part.INFLUX:
             return self.config.influx is not None
         if alarm.kind.part is Part.SIGN and alarm.site:
-            return alarm.subject in (*self.config.sites[alarm.site].signs, SHOWN_TOPIC)
+            return alarm.subject in (*self.config.sites[alarm.site].signs, SHOWN_TOPIC, OVERRIDE_SUBJECT)
         if alarm.kind is AlarmKind.MODEL_DAMAGED and alarm.site:
             return self.runners[alarm.site].site.model_path.exists()
         return not (alarm.kind is AlarmKind.REFIT_FAILED and self.readings_clock)

@@ -67,6 +67,7 @@ class AlarmKind(StrEnum):
     SIGN_UNFIT = "sign_unfit", Part.SIGN, Severity.CRITICAL
     SIGN_ERRORS = "sign_errors", Part.SIGN, Severity.WARNING
     SIGN_DIFFERS = "sign_differs", Part.SIGN, Severity.CRITICAL
+    SENT_TO_CLOSURE = "sent_to_closure", Part.SIGN, Severity.CRITICAL
     FEED_UNREAD = "feed_unread", Part.SIGN, Severity.CRITICAL
 
     BROKER_UNREACHABLE = "broker_unreachable", Part.BROKER, Severity.CRITICAL

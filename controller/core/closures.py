@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from controller.core import reasons
-from controller.core.orders import Mode, Orders, Override
+from controller.core.orders import Mode
 from controller.core.policies.reactive import ReactiveRule
 from controller.core.policy import Proposal, Situation
 from controller.core.state import Decision, Rules, Source, State
@@ -82,19 +82,9 @@ def bound(decision: Decision, state: State, mode: Mode, events: Events, now: Ins
     return replace(decision, expires=ahead.start) if ahead else decision
 
 
-def closed_to(override: Override, events: Events, now: Instant) -> Event | None:
-    """The first closure that the rest of this override would send drivers into."""
-    if not override.message.lit:
-        return None
-    since = max(now, override.start)
-    return closures.first(events, closures.is_closure, override.message.receiving, since, override.until)
-
-
-def overridden_closure(orders: Orders, events: Events, now: Instant) -> tuple[Override, Event] | None:
-    """If an operator is sending drivers to a closed roadway at this moment."""
-    override = None if orders.mode is Mode.SHADOW else orders.override_at(now)
-    closure = override and closed_to(replace(override, until=now + 1), events, now)
-    return (override, closure) if override and closure else None
+def closed_to(message: Message, events: Events, start: Instant, end: Instant) -> Event | None:
+    """The first closure that this message would send drivers into. It does not bind an operator, who is told of it."""
+    return closures.first(events, closures.is_closure, message.receiving, start, end) if message.lit else None
 
 
 def _is_in_use(closure: Event, recent: History, capacity: float) -> bool:

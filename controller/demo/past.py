@@ -14,11 +14,14 @@ from controller.service import refits
 from controller.service.child_process import Cancelled, run_in_child
 from controller.storage.journal import flights, readings, signs
 from controller.storage.site import Site
+from controller.usecases.calendar import Editor
 from controller.usecases.refitting import FitRequest
-from estimators.domain.vocabulary import DAY, HOUR, MINUTE, ROADWAYS
+from estimators.domain.calendar import Entry
+from estimators.domain.repeats import Repeat
+from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, MINUTE, ROADWAYS, Instant, Message, Roadway
 from estimators.site.first_model import first_model
 from simulators.airport.own_engine import Airport
-from simulators.scenario.description import Scenario
+from simulators.scenario.description import Incident, Scenario
 from simulators.trial.record import Trial
 from simulators.trial.rules import LateOperator, QuarterHourly
 
@@ -26,10 +29,14 @@ HISTORY_DAYS = 28
 OPENS_AT = 4 * HOUR + 45 * MINUTE
 """Shortly before the morning peak."""
 PATIENCE_SECONDS = 7
+LANES = 4
+WORKS = Incident(roadway=Roadway.DEPARTURES, day=HISTORY_DAYS, hour=9.5, minutes=180, closed_share=1 / LANES)
+"""On the first morning. They happen in the simulated airport, and the calendar tells of them."""
 
 
 def simulate_past(site: Site, scenario: Scenario, more_days: int, seed: int) -> Trial:
     """Stores the history, and gives the trial to carry on with."""
+    scenario = scenario.model_copy(update={"incidents": (*scenario.incidents, WORKS)})
     trial = Trial(Airport(scenario, HISTORY_DAYS + more_days + 1, seed, site.settings.step_minutes))
     operator = QuarterHourly(LateOperator(scenario.jam_speeds, seed))
     trial.run(operator, (HISTORY_DAYS * DAY + OPENS_AT) // site.step_seconds)
@@ -47,8 +54,18 @@ def simulate_past(site: Site, scenario: Scenario, more_days: int, seed: int) -> 
         readings.store(journal, rows, "simulation", history.end)
         signs.store_log(journal, trial.signs, "simulation", history.end)
         flights.store(journal, named_flights(listed), history.end, from_file=True)
+        for entry in _entries(history.start, history.end):
+            Editor(site, journal, history.end, "demo").add(entry)
     first_model(history, int(time.time())).save(site.model_path)
     return trial
+
+
+def _entries(first_day: Instant, now: Instant) -> list[Entry]:
+    start, end = (first_day + interval * INTERVAL for interval in (WORKS.intervals.start, WORKS.intervals.stop))
+    return [
+        Entry(start=start, end=end, roadway=WORKS.roadway, lanes_closed=1, lanes=LANES, reason="Resurfacing"),
+        Entry(start=now, repeat=Repeat.parse("Mon-Fri 01:00-03:00"), bars=Message.USE_DEPARTURES, reason="Cleaning"),
+    ]
 
 
 @contextmanager

@@ -19,12 +19,14 @@ from controller.core.state import Decision
 from controller.demo.embedded_broker import embedded_broker, free_port
 from controller.demo.past import fitting_meanwhile, simulate_past
 from controller.demo.roadside import Roadside
+from controller.explanations.calendar import entry_words
 from controller.reports.progress import working
 from controller.reports.text import out, say
 from controller.service.sign_status import SignStatus
 from controller.storage.accounts import sessions, users
 from controller.storage.accounts.database import Accounts
 from controller.storage.accounts.roles import Role
+from controller.storage.journal import calendar
 from controller.storage.site import Site, find_site
 from estimators.domain.history import History
 from estimators.domain.vocabulary import HOUR, INTERVAL, ROADWAYS, Message
@@ -62,6 +64,7 @@ def run_demo(pace_seconds: float, hours: float, seed: int, step_minutes: int = 1
                     say("The planner is compiled on its first use. Until it is ready, the sign only reacts to jams.")
             say(f"A simulated airport, with 15 minutes passing every {pace_seconds:g} s. Ctrl-C stops it.")
             say(f"Its MQTT topics are curbwise/demo/# on 127.0.0.1:{port}.")
+            _print_calendar(site)
             service.listeners.append(partial(_show_on_sign, service))
             link, shown = _sign_in_link(config), Message.NONE
             per_interval = INTERVAL // site.step_seconds
@@ -85,6 +88,12 @@ def _show_on_sign(service: Service, site: Site, decision: Decision) -> None:
     """The simulated sign shows whatever it is asked to, and says so."""
     text = as_text(site.settings.wording.pages(decision.message))
     service.signs.post(site.name, SignStatus("simulated", decision.message, text, "", decision.time))
+
+
+def _print_calendar(site: Site) -> None:
+    with site.open_journal() as journal:
+        for version in calendar.standing(journal):
+            say(f"In its calendar: {version.entry.reason}. {entry_words(version.entry, site.zone)}.")
 
 
 def _print_heading(link: str) -> None:

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from controller.reports.report import Report
+from controller.reports.report import Report, told
 from estimators.domain.vocabulary import Message
 
 
@@ -48,6 +48,30 @@ def audit_report(page: dict[str, Any]) -> Report:
     rows = ((short_time(e["time"]), _actor(e), e["what"], e["why"]) for e in page["entries"])
     report.listing("Audit log", ("Time", "Who", "What", "Why"), rows, text_columns=4)
     return report
+
+
+def calendar_report(calendar: dict[str, Any]) -> Report:
+    if not calendar["entries"]:
+        return told(calendar, "The calendar has nothing for that period.")
+    report = Report(document=calendar)
+    rows = ((str(e["id"]), e["entry"]["reason"], e["what"], e["when"], e["operator"]) for e in calendar["entries"])
+    report.table(("No.", "Reason", "What", "When", "Who"), list(rows), text_columns=5)
+    if calendar["more"]:
+        report.text("Later entries are left out. See them with --from.")
+    return report
+
+
+def entry_report(entry: dict[str, Any]) -> Report:
+    return told(entry, _entry_line(entry))
+
+
+def ended_report(ended: dict[str, Any]) -> Report:
+    kept = ended["kept"]
+    return told(ended, f"Ended. {_entry_line(kept)}" if kept else f"Removed entry {ended['id']}.")
+
+
+def _entry_line(entry: dict[str, Any]) -> str:
+    return f"Entry {entry['id']} ({entry['entry']['reason']}): {entry['what']}, {entry['when']}."
 
 
 def _actor(entry: dict[str, str]) -> str:

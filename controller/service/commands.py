@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from controller.core.closures import closed_to
 from controller.core.orders import Approval, Mode, Orders, Override
 from controller.core.precedence import fresh_advice
 from controller.explanations.reasons import sentence
@@ -80,7 +81,7 @@ class OperatorCommands:
             changed = replace(orders, overrides=(*rest, new))
             self._check(checks, orders, changed, now, resumable=bool(old and old.until > new.until))
             if checks.unless_congested:
-                self._check_room(message, now)
+                self._check_room(message, now, new.until)
             return changed, self._action("override", detail, reason)
 
         self._change(change)
@@ -210,7 +211,11 @@ class OperatorCommands:
         when = f"until {self._clock(override.until)}" if override.start <= now else f"for {self._period(override)}"
         return f"{override.operator} has {verb} {override.message.label} {when}: “{override.reason}”."
 
-    def _check_room(self, message: Message, now: Instant) -> None:
+    def _check_room(self, message: Message, now: Instant, until: Instant) -> None:
+        if closure := closed_to(message, self.runner.calendar.events.known_at(now), now, until):
+            since = f" from {self._clock(closure.start)}" if closure.start > now else ""
+            state = f"{message.receiving.label} is closed{since} ({closure.name})"
+            raise Conflict(f"{state}, and this sends drivers to it.", "congested")
         advice = fresh_advice(self.runner.state, now)
         ratio = advice.ratios[message.receiving.column] if advice and message.lit else None
         if ratio is not None and ratio < 1:

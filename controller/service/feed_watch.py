@@ -13,8 +13,9 @@ from controller.service.feeds.status import feed_statuses
 from controller.service.runner import SiteRunner
 from controller.storage.journal import feed_steps, step_readings
 from controller.storage.journal.database import Journal
+from estimators.domain.closures import empties, first, is_cut
 from estimators.domain.local_time import clock_time
-from estimators.domain.vocabulary import DAY, HOUR, ROADWAYS, Instant
+from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, ROADWAYS, Instant, Roadway
 
 IDLE_SECONDS = 10
 """How often to look while no message comes."""
@@ -26,6 +27,7 @@ LANE_ADVICE = {
     AlarmKind.LANE_EMPTY: "Unless it is closed, the roadway's counts are too low.",
     AlarmKind.LANE_ADDED: "Its vehicles now count towards the roadway's.",
 }
+_OF_NO_TRAFFIC = (AlarmKind.FEED_SILENT, AlarmKind.FEED_INCOMPLETE, AlarmKind.LANE_SILENT, AlarmKind.LANE_EMPTY)
 
 
 def troubles(journal: Journal, settings: SiteSettings, now: Instant) -> Iterator[tuple[AlarmKind, str, str]]:
@@ -81,7 +83,7 @@ class FeedWatch:
                 self._tidied_at = now
             self._looked_at, self._changes = time.monotonic(), journal.sql.total_changes
             found = list(troubles(journal, runner.site.settings, now))
-        found = [each for each in found if each[1].split()[0] not in runner.orders.out_of_service]
+        found = [each for each in found if not self._is_expected(each[0], Roadway(each[1].split()[0]))]
         for kind, subject, detail in found:
             self._alarms.raise_(self._name, kind, detail, subject)
         standing = {(kind.part, subject) for kind, subject, _ in found}
@@ -89,3 +91,13 @@ class FeedWatch:
         for alarm in self._alarms.active(self._name):
             if alarm.kind.part in (Part.FEED, Part.LANE) and (alarm.kind.part, alarm.subject) not in standing:
                 self._alarms.clear(*alarm.key)
+
+    def _is_expected(self, kind: AlarmKind, roadway: Roadway) -> bool:
+        """Staff have said that its detector is out of service, or that it or some of its lanes are closed."""
+        now = self._runner.now
+        events = self._runner.calendar.events.known_at(now)
+        return bool(
+            roadway in self._runner.orders.out_of_service
+            or (kind in _OF_NO_TRAFFIC and first(events, empties, roadway, now - INTERVAL, now + 1))
+            or (kind is AlarmKind.LANE_EMPTY and first(events, is_cut, roadway, now - INTERVAL, now + 1))
+        )

@@ -1,7 +1,9 @@
-"""Raises an alarm when the `shown` topic has for some time reported another message than the one that is wanted."""
+"""Alarms about the message itself: the `shown` topic reports another, or an override leads into a closure."""
 
 from controller.core.alarms import AlarmKind, Part
+from controller.core.closures import closed_to
 from controller.core.orders import Mode
+from controller.core.state import Source
 from controller.service.alarms import Alarms
 from controller.service.runner import SiteRunner
 from controller.storage.journal import shown_topic, signs
@@ -10,6 +12,17 @@ from estimators.domain.local_time import date_and_time
 from estimators.domain.vocabulary import Message
 
 WAIT_SECONDS = 1
+OVERRIDE_SUBJECT = "the override"
+
+
+def watch_override(runner: SiteRunner, alarms: Alarms) -> None:
+    now, decision = runner.now, runner.in_force
+    closure = decision and closed_to(decision.message, runner.calendar.events.known_at(now), now, now + 1)
+    if decision and decision.source is Source.OPERATOR and closure:
+        detail = f"{decision.operator}'s override sends drivers to {closure.roadway.label}, which is closed"
+        alarms.raise_(runner.site.name, AlarmKind.SENT_TO_CLOSURE, f"{detail} ({closure.name}).", OVERRIDE_SUBJECT)
+    else:
+        alarms.clear(runner.site.name, Part.SIGN, OVERRIDE_SUBJECT)
 
 
 def watch_shown(runner: SiteRunner, alarms: Alarms) -> None:

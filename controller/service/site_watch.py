@@ -5,7 +5,7 @@ from contextlib import suppress
 from controller.core.alarms import AlarmKind, Part
 from controller.service.alarms import Alarms
 from controller.service.runner import SiteRunner
-from controller.service.sign_watch import watch_shown
+from controller.service.sign_watch import watch_override, watch_shown
 from controller.usecases.models import load_model
 from estimators.detectors.faults import Fault, find_faults, lacks_speeds
 from estimators.domain.history import History
@@ -56,6 +56,7 @@ class SiteWatch:
             self._lacks_speeds = [lacks_speeds(self._judged, roadway) for roadway in ROADWAYS]
         for roadway in ROADWAYS:
             self._report_detector(roadway)
+        watch_override(runner, self._alarms)
         with suppress(TimeoutError):  # it is looked at again in a moment
             watch_shown(runner, self._alarms)
         if runner.failure:

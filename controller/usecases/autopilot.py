@@ -4,7 +4,7 @@ from controller.core.orders import Mode, Orders, Override
 from controller.core.state import Decision, Inputs, Rules, State
 from controller.core.step import step
 from estimators.domain.history import History
-from estimators.domain.vocabulary import Instant
+from estimators.domain.vocabulary import INTERVAL, MINUTE, Instant
 from simulators.trial.record import Showing
 
 
@@ -17,7 +17,8 @@ class Autopilot:
 
     def __call__(self, history: History) -> Showing:
         """As a simulated world's sign policy."""
-        return Showing(self.decide(history, history.now).message)
+        decision = self.decide(history, history.now)
+        return Showing(decision.message, (0, min(decision.expires - history.now, INTERVAL) / MINUTE))
 
     def decide(self, history: History, now: Instant) -> Decision:
         """It sees only the history before `now`, at which a step has just closed."""

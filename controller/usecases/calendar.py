@@ -75,9 +75,13 @@ class Editor:
     via: str = ""
 
     def add(self, entry: Entry) -> Version:
-        """One that is there already is not added again, which would double its effect."""
-        for standing in calendar.standing(self.journal, entry.start, entry.end):
-            if standing.entry.as_said == entry.as_said:
+        """One that is there already is not added again, which would double its effect.
+
+        That includes one that has begun meanwhile, as when "from now" is sent twice.
+        """
+        for standing in calendar.standing(self.journal, entry.start, entry.start + 1):
+            start = entry.start if entry.start <= self.now else standing.entry.start
+            if standing.entry.model_copy(update={"start": start}).as_said == entry.as_said:
                 return standing
         added = calendar.add(self.journal, with_trip_rates(self.site, entry), self.now, self.operator)
         check_room(self.journal, self.now)

@@ -48,10 +48,10 @@ class Replay:
 
     @property
     def periods(self) -> list[SignPeriod]:
-        """Each decision's time on the sign: until the next, or for a step if none follows within 15 minutes."""
+        """Each decision's time on the sign: to the next or its expiry, or a step if none follows in 15 minutes."""
         times = [decision.time for decision in self.decisions]
         return [
-            SignPeriod(on, off if off - on <= INTERVAL else on + self.step, decision.message)
+            SignPeriod(on, min(off if off - on <= INTERVAL else on + self.step, decision.expires), decision.message)
             for decision, on, off in zip(self.decisions, times, [*times[1:], times[-1] + self.step], strict=True)
         ]
 

@@ -23,7 +23,7 @@ groups:
 
       - alert: CurbwiseCannotControl
         expr: >-
-          curbwise_alarm{name=~"broker_unreachable|journal_failing|decision_failed|sign_unreachable|sign_refused|sign_unfit|sign_differs|feed_unread"}
+          curbwise_alarm{name=~"broker_unreachable|journal_failing|decision_failed|sign_unreachable|sign_refused|sign_unfit|sign_differs|sent_to_closure|feed_unread"}
         for: 5m
         labels: {severity: page}
         annotations:

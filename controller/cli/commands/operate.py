@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from controller.cli.calendar_options import EntryOptions
 from controller.cli.command import command
 from controller.cli.options import (
     PeriodOptions,
@@ -22,12 +23,16 @@ if TYPE_CHECKING:
 commands = typer.Typer(
     name="operate", help="See and operate a running service. Put an API token in CURBWISE_TOKEN.", no_args_is_help=True
 )
+calendar = typer.Typer(name="calendar", help="Closures, works, crowds and barred messages.", no_args_is_help=True)
+commands.add_typer(calendar)
 
 UrlOption = Annotated[
     str | None,
     typer.Option("--url", envvar="CURBWISE_URL", metavar="URL", help="The console, if not the configured one."),
 ]
 Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why, for the audit log.")]
+EntryNumber = Annotated[int, typer.Argument(metavar="NUMBER", help="From `operate calendar list`.")]
+Mistake = Annotated[bool, typer.Option("--mistake", help="It was wrong all along, so this applies to its past too.")]
 MessageArgument = Annotated[
     str, typer.Argument(metavar="MESSAGE", help="use_arrivals, use_departures, or none for dark.")
 ]
@@ -57,7 +62,7 @@ def override(
     reason: Reason,
     minutes: Annotated[float, typer.Option(metavar="N", help="For how long; at most 720.")] = 30,
     at: Annotated[str | None, typer.Option(metavar="TIME", help="Schedule it for this local time.")] = None,
-    yes: Annotated[bool, typer.Option("--yes", help="Even if it sends drivers to a congested roadway.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Even if it sends drivers to a jam or a closure.")] = False,
     *,
     service: ServiceOptions,
 ) -> Report:
@@ -144,6 +149,59 @@ def audit(
 
     wanted = {"kind": kind.lower(), "who": who, "text": text, "limit": limit, "from": period.start, "to": period.end}
     return audit_report(service.client().ask("GET", "/audit", **wanted))
+
+
+@command(calendar, "list")
+def list_entries(period: PeriodOptions, service: ServiceOptions) -> Report:
+    """List the entries that are running or still to come, or those of a period."""
+    from controller.reports.site_status import calendar_report
+
+    return calendar_report(service.client().ask("GET", "/calendar", **{"from": period.start, "to": period.end}))
+
+
+@command(calendar)
+def add(
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Its name, which the sign's reason quotes.")],
+    entry: EntryOptions,
+    service: ServiceOptions,
+) -> Report:
+    """Say what is coming. It binds automation at once.
+
+    \b
+    curbwise operate calendar add --reason Paving --roadway departures \\
+        --lanes-closed 1/4 --repeat "weeknights 22:00 to 05:00"
+    """
+    from controller.reports.site_status import entry_report
+
+    return entry_report(service.client().ask("POST", "/calendar", reason=reason, **entry.fields()))
+
+
+@command(calendar)
+def change(
+    number: EntryNumber,
+    reason: Annotated[str | None, typer.Option(metavar="TEXT", help="A new name for it.")] = None,
+    mistake: Mistake = False,
+    *,
+    entry: EntryOptions,
+    service: ServiceOptions,
+) -> Report:
+    """Change an entry from now on. What is not given stays, and '' clears --until, --repeat or --bar."""
+    from controller.reports.site_status import entry_report
+
+    client, changes = service.client(), entry.fields() | ({"reason": reason} if reason else {})
+    if not changes:
+        raise InputError("Say what to change, such as --until or --lanes-closed.")
+    old = client.ask("GET", f"/calendar/{number}")
+    path = f"/calendar/{number}?revision={old['revision']}&mistake={mistake}"
+    return entry_report(client.ask("PUT", path, **old["entry"] | changes))
+
+
+@command(calendar)
+def remove(number: EntryNumber, reason: Reason = "", mistake: Mistake = False, *, service: ServiceOptions) -> Report:
+    """End an entry now, with all its repeats. What has already happened is kept, for the fit."""
+    from controller.reports.site_status import ended_report
+
+    return ended_report(service.client().ask("DELETE", f"/calendar/{number}", reason=reason, mistake=mistake))
 
 
 def _message(typed: str) -> str:

@@ -45,7 +45,7 @@ class _Hold(Document):
 
 
 class OverrideRequest(_Hold):
-    unless_congested: bool = Field(False, description="Answer 409 if the receiving roadway is congested.")
+    unless_congested: bool = Field(False, description="Answer 409 if the receiving roadway is congested or closed.")
     revision: str | None = Field(None, description="Answer 409 if someone else has overridden since this revision.")
     resume: bool | None = Field(
         None, description="Whether the running override carries on afterwards. By default only a scheduled one does."

@@ -25,11 +25,12 @@ def listed(api, **period):
     return [(each["what"], each["when"]) for each in api.get(CALENDAR, params=period).json()["entries"]]
 
 
-def test_entries_are_taken_as_staff_say_them_and_once_only(api):
-    for _ in range(2):
+def test_entries_are_taken_as_staff_say_them_and_once_only(api, field):
+    for time in (T, T + INTERVAL):
         add(api, roadway="Departures", lanes_closed=1, lanes=4, repeat="weeknights 22:00 to 05:00")
         add(api, roadway="departures", people=3000, end="2026-06-01 14:00")
         add(api, bars="Use Arrivals", start="2026-06-02 09:00")
+        field.interval(time)
     assert listed(api) == [
         ("Departures: 1 lane of 4 closed", "Mon-Fri 22:00-05:00, from 2026-06-01 06:00"),
         ("Departures: 3,000 people by 14:00", "2026-06-01 12:00 to 14:00"),
@@ -82,3 +83,26 @@ def test_a_closure_made_while_lit_darkens_the_sign_at_once(api, field):
     add(api, "Fuel spill", roadway="arrivals", capacity_percent=0)
     sign = field.wait_sign(message="none", cause="receiving_closed")
     assert sign["reason"] == "Arrivals is closed (Fuel spill), so nobody is sent there."
+
+
+def test_the_command_line_edits_the_calendar(room, api, field, monkeypatch):
+    def operate(*arguments):
+        return " ".join(room.home.run("operate", "calendar", *arguments).split())
+
+    monkeypatch.setenv("CURBWISE_TOKEN", room.token(name="sam"))
+    paving = "--reason", "Paving", "--roadway", "arrivals", "--lanes-closed", "1 of 4", "--until", "2026-06-30"
+    assert operate("add", *paving, "--repeat", "weeknights 22:00 to 05:00") == (
+        "Entry 1 (Paving): Arrivals: 1 lane of 4 closed, "
+        "Mon-Fri 22:00-05:00, from 2026-06-01 06:00 until 2026-06-30 00:00."
+    )
+    assert "Arrivals: closed, from 2026-06-01 06:00, for good" in operate(
+        "change", 1, "--closed", "--repeat", "", "--until", ""
+    )
+    refusal = room.home.refusal("operate", "override", "use_arrivals", "--reason", "Drill")
+    assert "Arrivals is closed (Paving), and this sends drivers to it" in refusal
+    field.interval(T)
+    assert "2026-06-01 06:00 to 06:15" in operate("remove", 1)
+    assert "nothing" in operate("list")
+    assert "Paving" in operate("list", "--from", "2026-06-01")
+    assert operate("remove", 1, "--mistake") == "Removed entry 1."
+    assert "no calendar entry 1" in room.home.refusal("operate", "calendar", "change", 1, "--closed")

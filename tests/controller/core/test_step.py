@@ -1,6 +1,6 @@
 """The guards hold for any policy, any readings and any orders."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC
 from itertools import groupby, pairwise
 from zoneinfo import ZoneInfo
@@ -18,6 +18,7 @@ from controller.core.state import Inputs, Rules, Source, State
 from controller.core.step import step
 from controller.explanations.reasons import sentence
 from estimators.detectors.congestion import Basis, SpeedFlowCurve
+from estimators.domain.events import NO_EVENTS, Event, Events
 from estimators.domain.history import History
 from estimators.domain.vocabulary import INTERVAL, MINUTE, Message, Roadway, SpeedUnit
 
@@ -43,14 +44,14 @@ def rules(policy=None, curves=(CURVE, CURVE)):
     return Rules(ZONE, curves, policy or ReactiveRule(), 30 * MINUTE)
 
 
-def drive(intervals, using=None, orders=AUTO, later=None):
+def drive(intervals, using=None, orders=AUTO, later=None, events=NO_EVENTS):
     """Each interval is (departures, arrivals), each of those (flow, speed). Gives the state and the decisions.
 
     `later` has the orders that take over, by the number of the interval.
     """
     table = np.array(intervals, float)
     history = History(START, ZONE, SpeedUnit.MPH, table[..., 0], table[..., 1], np.zeros((len(table), 2)))
-    state, decisions = State(), []
+    history, state, decisions = replace(history, events=events), State(), []
     for end in history.times + INTERVAL:
         orders = later.get(len(decisions), orders) if later else orders
         state, decision = step(state, Inputs(orders, history.between(START, end)), int(end), using or rules())
@@ -67,6 +68,31 @@ reading = st.one_of(
     st.tuples(st.integers(1, 400), st.floats(1, 30)),
     st.tuples(st.integers(100, 400), st.floats(17, 30)),
 )
+
+
+minute = st.integers(0, 150).map(lambda minutes: START + minutes * MINUTE)
+entry = st.builds(
+    lambda start, minutes, roadway, effect, made: Event(
+        start, start + minutes * MINUTE, roadway, name="Works", known_from=made, **effect
+    ),
+    minute,
+    st.integers(1, 60),
+    st.sampled_from(Roadway),
+    st.sampled_from([{"capacity_share": 0}, {"barred": True}]),
+    minute,
+)
+
+
+@settings(max_examples=100)
+@given(st.lists(st.sampled_from(Message), min_size=10, max_size=10), st.lists(entry, min_size=1, max_size=4))
+def test_the_calendar_binds_every_policy(proposals, entries):
+    traffic, using = [((200 + n, 24 - n / 10),) * 2 for n in range(10)], rules(Scripted(proposals))
+    _, decisions = drive(traffic, using, events=Events(tuple(entries)))
+    for decision, untold in zip(decisions, drive(traffic, using)[1], strict=True):
+        known = Events(tuple(entries)).known_at(decision.time)
+        assert known or decision == untold
+        if decision.message.lit:
+            assert decision.message.receiving not in [e.roadway for e in known.during(decision.time, decision.expires)]
 
 
 @settings(max_examples=300)

@@ -120,6 +120,16 @@ def test_a_dead_lane_is_named_and_is_a_gap_until_it_is_called_closed(bench):
     assert "lane_silent" in site.alarms()
 
 
+@pytest.mark.parametrize(("percent", "counts"), [(0, {}), (50, {1: 18, 2: 0})], ids=["roadway", "lane"])
+def test_what_the_calendar_closes_raises_no_alarm(bench, percent, counts):
+    site = bench(BY_TOPIC)
+    site.minutes(range(46), lambda minute: {1: 10, 2: 8} if minute < 30 else counts)
+    assert site.alarms()
+    rows = f"start,end,roadway,capacity_percent\n{stamp(T + 2 * INTERVAL)},,departures,{percent}\n"
+    site.home.run("import", "events", site.home.write("events.csv", rows))
+    assert site.alarms() == {}
+
+
 def test_a_small_dead_lane_is_estimated(bench):
     site = bench(BY_TOPIC)
     site.minutes(range(61), lambda minute: {1: 10, 2: 10} | ({3: 2} if minute < 30 else {}))

@@ -205,4 +205,5 @@ def test_the_demo_switches_the_sign_with_no_set_up(tmp_path):
     command = [sys.executable, "-m", "controller.cli", "demo", "--pace", "0", "--hours", "5"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert "USE ARRIVALS" in done.stdout
+    assert "Resurfacing. Departures: 1 lane of 4 closed" in done.stdout
     assert (done.stderr, list(tmp_path.iterdir())) == ("", [])
