@@ -8,7 +8,13 @@ from typing import Any
 
 from controller.console.pages import templates
 from controller.console.week_charts import day_chart
-from controller.reports.entry_preview import comparison, most_changed_day, preview_document, preview_verdict
+from controller.reports.entry_preview import (
+    comparison,
+    most_changed_day,
+    new_concerns,
+    preview_document,
+    preview_verdict,
+)
 from controller.reports.forecast import caveats, forecast_document
 from controller.reports.forecast_days import Verdict, days_of
 from controller.storage.site import Site
@@ -47,6 +53,7 @@ def entry_html(site: Site, entry: Entry, now: Instant, replaces: int | None) -> 
         verdict=preview_verdict(preview),
         header=header,
         rows=rows,
+        new_concerns={day.date: concerns for day, concerns in new_concerns(preview, site)},
         worst=most_changed_day(preview, site),
     )
 

@@ -21,6 +21,7 @@ from estimators.domain.vocabulary import DIVERSIONS, ROADWAYS
 
 LEAST_CHANGE_HOURS, LEAST_CHANGE_SHARE = 2, 0.02
 """A smaller change in delay is within the chance of the draws."""
+_LEAST_CAPACITY = "least capacity"
 
 
 def preview_document(preview: Preview, site: Site) -> dict[str, Any]:
@@ -30,9 +31,18 @@ def preview_document(preview: Preview, site: Site) -> dict[str, Any]:
 
 def most_changed_day(preview: Preview, site: Site) -> Day:
     """By its delay, or failing that the first on which the entry holds."""
-    pairs = zip(days_of(preview.before, site), days_of(preview.after, site), strict=True)
+    pairs = _days(preview, site)
     changes = [(round(abs((after.lost_hours or 0) - (before.lost_hours or 0))), after) for before, after in pairs]
     return max(changes, key=lambda change: (change[0], any(e == preview.entry for e, _ in change[1].entries)))[1]
+
+
+def new_concerns(preview: Preview, site: Site) -> list[tuple[Day, list[str]]]:
+    """Each day, with what would need attention on it and does not now."""
+    return [(after, [c for c in after.concerns if c not in before.concerns]) for before, after in _days(preview, site)]
+
+
+def _days(preview: Preview, site: Site) -> Iterator[tuple[Day, Day]]:
+    return zip(days_of(preview.before, site), days_of(preview.after, site), strict=True)
 
 
 def preview_verdict(preview: Preview) -> str:
@@ -55,7 +65,9 @@ def comparison(preview: Preview) -> tuple[list[str], list[tuple[str, str, str]]]
     """A table's header and rows, for the whole period."""
     before, after = dict(_measures(preview.before)), dict(_measures(preview.after))
     header = ["", "As it is", "As changed"] if preview.replaces else ["", "Without it", "With it"]
-    return header, [(name, before[name], after[name]) for name in before]
+    rows = [(name, before[name], after[name]) for name in before]
+    # Where it is the same, the least capacity is another entry's doing, and would mislead.
+    return header, [row for row in rows if row[1] != row[2] or not row[0].endswith(_LEAST_CAPACITY)]
 
 
 def _measures(forecast: SiteForecast) -> Iterator[tuple[str, str]]:
@@ -67,7 +79,7 @@ def _measures(forecast: SiteForecast) -> Iterator[tuple[str, str]]:
         if forecast.basis:
             yield f"{roadway.label}: vehicles", whole(np.nansum(forecast.figures[0, :, r]))
         if np.isfinite(least := forecast.capacity[:, r].min()):
-            yield f"{roadway.label}: least capacity", capacity_figure(least, forecast.capacity_known[r])
+            yield f"{roadway.label}: {_LEAST_CAPACITY}", capacity_figure(least, forecast.capacity_known[r])
         if traffic and forecast.capacity_known[r]:
             yield (
                 f"{roadway.label}: jam likely",
@@ -117,6 +129,6 @@ def preview_summary(site: Site, preview: Preview) -> Report:
     if rows:
         report.listing(f"Vehicles per 15 minutes, where it changes them ({site.zone})", header, rows)
     _add_comparison(report, preview, site.zone)
-    report.lines(*(f"{day.name}: {concern}" for day in days_of(preview.after, site) for concern in day.concerns))
+    report.lines(*(f"{day.name}: {concern}" for day, concerns in new_concerns(preview, site) for concern in concerns))
     report.lines(*caveats(preview.after))
     return report

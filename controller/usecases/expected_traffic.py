@@ -27,6 +27,8 @@ DRAWS = 64
 LIKELY = 0.5
 JITTER = 1e-6
 """A roadway that nobody wants has no variance, and its covariance no Cholesky factor."""
+FLICKER = 1e-3
+"""Of a detector's usual error. Readings with none at all would repeat, and the guards would call the detector stuck."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,7 @@ def expected_traffic(
     assert rules.curves
     rates, past = site_response(site, model).rate_draws.mean(axis=0) * drives, len(lead_in)
     world = Reconstruction.as_forecast(period, rules.curves, dynamics, np.vstack([lead_in, demand.mean]))
+    world = replace(world, noise=FLICKER * np.random.default_rng(0).standard_normal(world.noise.shape))
     automatic = world.under_policy(Autopilot(rules, _whole_intervals(held)), rates).history
     shown = overlay(_lit_periods(automatic), [SignPeriod(o.start, o.until, o.message) for o in held])
 

@@ -12,3 +12,9 @@ def flights_csv(schedule, offset=""):
         for name, arriving, time, seats in rows
     ]
     return "flight,direction,scheduled,seats\n" + "".join(lines)
+
+
+def morning_bank(day):
+    """A flights file whose departures overfill a roadway that takes 350, and whose one arrival is at night."""
+    rows = [f"XX{n + 1},departure,{day} {7 + n // 30:02}:{n % 30 * 2:02},240" for n in range(75)]
+    return "\n".join(["flight,direction,scheduled,seats", *rows, f"XX900,arrival,{day} 22:00,100"])

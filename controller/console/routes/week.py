@@ -63,7 +63,6 @@ def week_page(who: Viewer, request: Request, runner: Runner, start: FromTime = "
         "week.html",
         site=runner.site,
         can_act=who.role.covers(Role.OPERATOR),
-        now=now,
         today=today,
         first=first,
         earlier=max(first - timedelta(7), today),

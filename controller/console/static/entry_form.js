@@ -108,7 +108,7 @@ async function showPreview() {
       signal,
     });
     preview.innerHTML = response.ok ? await response.text() : "";
-    if (response.ok) preview.firstElementChild.scrollIntoView({ block: "start" });
+    if (response.ok) preview.firstElementChild.scrollIntoView({ block: preview.offsetLeft > controls.reason.offsetLeft ? "nearest" : "start" });
     else mistake.textContent = pointAt((await response.json()).detail);
   } catch {
     if (signal.aborted) return;

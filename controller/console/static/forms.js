@@ -9,7 +9,7 @@ const DOUBLE_CLICK_MS = 700;
 const DOUBLE_CLICK_PX = 16;
 // For each refusal that a person may overrule: its question, and the field that asked for the check.
 const QUESTIONS = {
-  congested: { title: "Send drivers into congestion?", field: "unless_congested" },
+  congested: { title: "Send drivers there?", field: "unless_congested" },
   changed: { title: "Someone else has just acted", field: "revision" },
   displacing: { title: "Another override is in the way", field: "unless_displacing" },
 };
