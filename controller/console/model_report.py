@@ -2,11 +2,13 @@
 
 from controller.explanations.fit import NO_FORECAST, curve_note, left_out
 from controller.explanations.trust import trust_sentences
+from controller.reports.lasting_changes import add_changes
 from controller.reports.model_figures import response_by_hour, speed_flow
 from controller.reports.report import Report
 from controller.storage.fit_scope import load_scope
 from controller.storage.journal import history, readings
 from controller.storage.site import Site
+from controller.usecases.lasting_changes import change_records
 from controller.usecases.models import each_curve, site_trust
 from estimators.detectors.congestion import Basis
 from estimators.detectors.faults import sound_history
@@ -41,6 +43,7 @@ def model_report(site: Site, model: SiteModel | None) -> Report:
     _add_roadways(report, site, model)
     if model:
         _add_response(report, model)
+    add_changes(report, change_records(site, model), site.zone)
     return report
 
 

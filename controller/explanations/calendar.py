@@ -5,6 +5,8 @@ from zoneinfo import ZoneInfo
 
 from estimators.domain.calendar import Entry, Version
 from estimators.domain.local_time import clock_time, date_and_time, iso
+from estimators.domain.mode_shift import ModeShift
+from estimators.domain.vocabulary import ROADWAYS
 from estimators.support.words import counted
 
 FIGURES = ("capacity_percent", "lanes_closed", "lanes", "demand_percent", "people", "vehicles", "bars")
@@ -26,9 +28,14 @@ def effect_words(entry: Entry, zone: ZoneInfo | None = None) -> str:
     parts = [f"{place}: {', '.join(effects)}"] if effects else []
     if entry.bars:
         parts.append(f"{entry.bars.label} barred")
-    if entry.scenario is not None:
-        parts.append("Mode choice changes")
+    if entry.scenario:
+        parts.append(f"Mode choice changes: {daily_change_words(entry.scenario.shift)}")
     return "; ".join(parts) or "As usual"
+
+
+def daily_change_words(shift: ModeShift) -> str:
+    changes = zip(ROADWAYS, shift.daily_shares - 1, strict=True)
+    return " and ".join(f"{roadway.label} {change:+z.1%}" for roadway, change in changes)
 
 
 def when_words(entry: Entry, zone: ZoneInfo) -> str:
@@ -60,7 +67,7 @@ def entry_document(version: Version, zone: ZoneInfo) -> dict[str, Any]:
         "entry": entry_fields(version.entry, zone),
         "what": effect_words(version.entry, zone),
         "when": when_words(version.entry, zone),
-        "scenario": version.entry.scenario,
+        "scenario": version.entry.scenario and version.entry.scenario.scenario,
         "revision": version.revision,
         "operator": version.operator,
         "known_from": iso(version.known_from, zone),

@@ -44,10 +44,15 @@ def load_airport(path: Path | str | None = None, shares_path: Path | str | None 
         return AccessModel.calibrate(airport, shares, parties, fitted)
 
 
-def run_scenario(model: AccessModel, path: Path | str) -> Outcome:
+def read_scenario(path: Path | str) -> Scenario:
     scenario = Scenario.load(path)
+    return scenario.model_copy(update={"name": scenario.name or Path(path).stem})
+
+
+def run_scenario(model: AccessModel, path: Path | str) -> Outcome:
+    scenario = read_scenario(path)
     with placed(path):
-        return model.outcome(scenario.model_copy(update={"name": scenario.name or Path(path).stem}))
+        return model.outcome(scenario)
 
 
 def _read_shares(path: Path, modes: list[str]) -> dict[str, float]:

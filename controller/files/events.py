@@ -89,7 +89,7 @@ def event_rows(entries: Sequence[Entry], zone: ZoneInfo) -> Rows:
 def _cells(entry: Entry, zone: ZoneInfo) -> dict[str, Any]:
     """Lanes are given as a percentage too, for a reader that knows only the plain columns."""
     cells = entry_fields(entry, zone)
-    cells["scenario"] = None if entry.scenario is None else json.dumps(entry.scenario)
+    cells["scenario"] = None if entry.scenario is None else entry.scenario.model_dump_json()
     if entry.lanes:
         cells["capacity_percent"] = round(100 * entry.capacity_share, 1)
     for name in _PERCENTS:

@@ -5,11 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from controller.explanations.calendar import daily_change_words
 from controller.reports.report import Report
 from estimators.access.airport import Airport, readable
 from estimators.access.assumptions import Key, assumed_inputs, changed_inputs, inputs
+from estimators.access.shifts import shift_between
 from estimators.access.vehicles import Outcome
 from estimators.choice.expressions import Values, parse
+from estimators.domain.calendar import Version
+from estimators.support.words import listed
 
 MARKETS = ("passengers", "employees")
 MOST_NAMED = 12
@@ -55,6 +59,20 @@ def scenario_changes(today: Airport, outcome: Outcome) -> list[str]:
         elif new and key[-1] not in ("label", "vehicle"):
             new_tables.setdefault(", ".join(words[:size]), []).append(f"{' '.join(words[size:])} = {_shown(new)}")
     return sentences + [f"{table} (new): {_some(keys, '; ')}" for table, keys in new_tables.items()]
+
+
+def cancelled_edits_caution(old: Outcome, new: Outcome, as_scenario: Outcome) -> str:
+    calibrated, heeded = (daily_change_words(shift_between(old, outcome)) for outcome in (new, as_scenario))
+    return (
+        f"Travellers do not respond to these edits: {_some(scenario_changes(old.airport, as_scenario), '; ')}. "
+        f"The file describes today, so it was calibrated to the same shares as before, and gives {calibrated}. "
+        f"That is right if the old figures were mistaken. As a real change they give {heeded}: for that, put the old "
+        "figures back and the new ones in a scenario, for `curbwise choice scenarios` or `curbwise choice schedule`."
+    )
+
+
+def entry_names(versions: Sequence[Version]) -> str:
+    return listed([f"{version.entry.reason} (entry {version.id})" for version in versions])
 
 
 def _some(names: list[str], between: str = ", ") -> str:

@@ -7,9 +7,17 @@ from textwrap import wrap
 from typing import NamedTuple
 
 from controller.files.writing import save_csv
-from controller.reports.access_inputs import MARKETS, add_assumptions, add_changes, scenario_changes
+from controller.reports.access_inputs import (
+    MARKETS,
+    add_assumptions,
+    add_changes,
+    cancelled_edits_caution,
+    entry_names,
+    scenario_changes,
+)
 from controller.reports.figure import BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION, Figure, figure, values
 from controller.reports.report import Report
+from controller.usecases.ground_access import Outcomes
 from estimators.access.airport import readable
 from estimators.access.assumptions import assumed_inputs
 from estimators.access.emissions import Flow
@@ -120,9 +128,10 @@ def _add_tables(report: Report, outcomes: Sequence[Outcome]) -> None:
     add_assumptions(report, outcomes[0].airport)
 
 
-def access_report(outcomes: Sequence[Outcome]) -> Report:
+def access_report(outcomes: Sequence[Outcome], cautions: Sequence[str]) -> Report:
     title = "Ground-access scenarios" if len(outcomes) > 1 else "Ground access"
     report = Report(title, f"{outcomes[0].name}. These are a model's results, not counts.")
+    report.cautions(cautions)
     if len(outcomes) > 1:
         totals = [_totals(outcome) for outcome in outcomes]
         changes = {
@@ -206,15 +215,21 @@ def _zone_rows(outcomes: Sequence[Outcome]) -> Iterator[Sequence[object]]:
         yield from ((outcome.name, *key, *row) for key, row in rows.items())
 
 
-def access_summary(outcomes: Sequence[Outcome], trips_path: Path | None) -> Report:
+def access_summary(found: Outcomes, trips_path: Path | None) -> Report:
     """Also writes the trips by zone, if a file is named."""
+    outcomes, cautions = found.each, []
+    if found.in_force:
+        cautions.append(f"Today includes {entry_names(found.in_force)}.")
+    if found.cancelled:
+        cautions.append(cancelled_edits_caution(found.cancelled[0], outcomes[0], found.cancelled[1]))
     if trips_path:
         save_csv(_zone_rows(outcomes), trips_path)
     today = outcomes[0]
     documents = [one.model_dump() | {"changes": scenario_changes(today.airport, one)} for one in outcomes]
-    assumed = {"assumed": [".".join(key) for key in assumed_inputs(today.airport)]}
+    assumed = {"assumed": [".".join(key) for key in assumed_inputs(today.airport)], "cautions": cautions}
     report = Report(document=({"outcomes": documents} if len(documents) > 1 else documents[0]) | assumed)
-    report.page = lambda: access_report(outcomes)
+    report.page = lambda: access_report(outcomes, cautions)
     add_changes(report, today, outcomes[1:])
     _add_tables(report, outcomes)
+    report.cautions(cautions)
     return report

@@ -10,6 +10,7 @@ import numpy as np
 from controller.explanations.trust import trust_sentence
 from controller.reports.figure import ROADWAY_COLOURS, Figure, figure, values
 from controller.reports.html import page_text
+from controller.reports.lasting_changes import add_changes, record_document
 from controller.reports.replay import reproduction, unclaimed
 from controller.reports.report import Report
 from controller.reports.service_doubts import doubts, doubts_about_lapses
@@ -46,12 +47,14 @@ def service_report(site: Site, start: Instant, end: Instant, progress: Progress 
     summary = first_paragraph(site, record, figures, against)
     document: dict[str, Any] = {"site": site.name, "from": iso(signs.start, site.zone), "to": iso(signs.end, site.zone)}
     document |= {"summary": summary, "trusted": not against, "doubts": against} | figures.model_dump(mode="json")
+    document["lasting_changes"] = [record_document(change, site.zone) for change in record.changes]
     period = f"{date_and_time(signs.start, site.zone)} to {date_and_time(signs.end, site.zone)} ({site.zone})"
     report = Report(f"Report on {site.name}", period, document=document)
     report.text(summary, "verdict")
     report.tiles(*_tiles(figures))
     _add_saving(report, figures)
     _add_roadways(report, record, figures)
+    add_changes(report, record.changes, site.zone)
     _add_proposals(report, figures.proposals, figures.currency)
     _add_availability(report, figures)
     _add_alarms(report, figures)

@@ -37,7 +37,8 @@ def install(site: Site, model: AccessModel) -> TripRates:
     parties = {
         name: table.astype(object).where(table.notna(), None).to_dict("list") for name, table in model.parties.items()
     }
-    copy = InstalledAirport.model_validate(vars(model) | {"parties": parties})
+    kept = {name: value for name, value in vars(model).items() if name in InstalledAirport.model_fields}
+    copy = InstalledAirport.model_validate(kept | {"parties": parties})
     if len(copy.model_dump_json().encode()) > MAX_SAVED_BYTES:
         raise InputError(f"The parties take more than the limit of {MAX_SAVED_BYTES // 2**20} MB. Use fewer of them.")
     site.folder.mkdir(parents=True, exist_ok=True)

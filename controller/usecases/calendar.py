@@ -73,6 +73,8 @@ class Editor:
     now: Instant
     operator: str
     via: str = ""
+    audited_at: Instant | None = None
+    """The real time, where the site's own is behind it."""
 
     def add(self, entry: Entry) -> Version:
         """One that is there already is not added again, which would double its effect.
@@ -110,6 +112,13 @@ class Editor:
         self._audit(f"{verb} entry {number} to {self._words(entry)}. It was {self._words(old)}{kept}", entry.reason)
         return changed
 
+    def recompute(self, number: int, entry: Entry) -> None:
+        """With its scenario worked out anew."""
+        standing = find_entry(self.journal, number)
+        if entry != standing.entry:
+            calendar.change(self.journal, number, entry, self.now, standing.operator)
+            self._audit(f"Worked out entry {number} again: {self._words(entry)}", entry.reason)
+
     def end(self, number: int, reason: str = "") -> Version | None:
         """From now on, with all its repeats. Gives what is left of it, if it had begun."""
         old = find_entry(self.journal, number).entry
@@ -143,4 +152,8 @@ class Editor:
         return entry_words(entry, self.site.zone)
 
     def _audit(self, detail: str, reason: str) -> None:
-        actions.store(self.journal, actions.Action(self.operator, AUDIT_KIND, detail, reason, self.via), self.now)
+        actions.store(
+            self.journal,
+            actions.Action(self.operator, AUDIT_KIND, detail, reason, self.via),
+            self.audited_at or self.now,
+        )

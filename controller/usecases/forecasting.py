@@ -9,29 +9,28 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from controller.core.orders import Mode, Orders, Override
-from controller.files.airport import run_scenario
-from controller.storage.installed_airport import installed_model
 from controller.storage.journal import calendar, flights, history, readings, saved_state
 from controller.storage.journal.database import Journal
 from controller.storage.site import Site
 from controller.usecases.expected_traffic import ExpectedTraffic, expected_traffic
 from controller.usecases.models import demand_chain, each_curve, load_model, site_curves, site_dynamics, site_response
-from estimators.demand.announced import closed_shares, with_entries
+from controller.usecases.scheduled_scenarios import draft_entry
+from estimators.demand.announced import closed_shares
 from estimators.demand.first_days import from_chain_alone
 from estimators.demand.forecaster import MEMORY, Forecast, Forecaster
+from estimators.demand.lasting import FittedChanges
 from estimators.demand.series import Series
 from estimators.detectors.congestion import Basis
 from estimators.detectors.faults import sound_history
-from estimators.domain.calendar import Version, events_of
+from estimators.domain.calendar import UNSAVED, Version, events_of
 from estimators.domain.events import Events
 from estimators.domain.flights import REACH
 from estimators.domain.history import History, SignPeriod
 from estimators.domain.local_time import date_and_time
-from estimators.domain.trip_rates import TripRates
 from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, LATEST, Instant, Roadway
 from estimators.errors import InputError
 from estimators.queue.cuts import announced_cuts
-from estimators.site.model import SiteModel
+from estimators.site.model import SiteModel, expected_demand
 from estimators.site.state_estimate import estimate_state
 from estimators.support.arrays import Bools, Floats, Ints
 from estimators.support.words import listed
@@ -108,7 +107,7 @@ def forecast_period(
         )
     if scenario is None:
         return usual, None
-    return usual, forecast_site(site, start, intervals, run_scenario(installed_model(site), scenario).rates)
+    return usual, forecast_site(site, start, intervals, Version(UNSAVED, draft_entry(site, scenario, start)))
 
 
 def default_start(journal: Journal, now: Instant) -> Instant:
@@ -130,18 +129,10 @@ def intervals_in_day(start: Instant, zone: ZoneInfo) -> int:
     return (int(end.timestamp()) - start) // INTERVAL
 
 
-def demand_factors(rates: TripRates, changed: TripRates) -> Floats:
-    """By roadway, for as many seats landing as leaving."""
-    before, after = (np.add(r.per_departing_seat, r.per_arriving_seat) for r in (rates, changed))
-    return np.asarray((after + 1e-9) / (before + 1e-9))
-
-
-def forecast_site(
-    site: Site, start: Instant, intervals: int, changed: TripRates | None = None, draft: Version | None = None
-) -> SiteForecast:
+def forecast_site(site: Site, start: Instant, intervals: int, draft: Version | None = None) -> SiteForecast:
     """It sees readings and flights as they stood at `start`, and the calendar and overrides as they stand now.
 
-    `changed` is a scenario's trip rates. `draft` is taken as saved, in place of any entry with its number.
+    `draft` is taken as saved, in place of any entry with its number.
     """
     model, chain, end = load_model(site), demand_chain(site), start + intervals * INTERVAL
     with site.open_journal() as journal:
@@ -159,18 +150,15 @@ def forecast_site(
     )
     forecaster = dynamics.forecaster if dynamics else from_chain_alone(chain)
     basis = _basis(forecaster, recent, fitted=bool(dynamics and model and model.dynamics))
-    factors, overrides, traffic = demand_factors(chain.rates, changed or chain.rates), _turns(orders, start, end), None
+    overrides, traffic = _turns(orders, start, end), None
     if basis and dynamics and curves:
         rates = site_response(site, model).rate_draws.mean(axis=0)
         estimate = estimate_state(dynamics, curves, rates, recent, intervals)
-        demand = _scaled(estimate.forecast, factors)
-        lead_in = np.column_stack([track.demand.mean(axis=1) for track in estimate.tracks]) * factors
-        if model and model.dynamics:
-            scaled = model.dynamics.model_copy(update={"forecaster": forecaster.scaled(factors)})
-            model = model.model_copy(update={"dynamics": scaled})
+        demand = estimate.forecast
+        lead_in = np.column_stack([track.demand.mean(axis=1) for track in estimate.tracks])
         traffic = expected_traffic(site, model, whole, lead_in, demand, orders.mode, overrides)
     else:
-        demand = _scaled(_from_counts(forecaster, recent, intervals), factors)
+        demand = _from_counts(forecaster, recent, intervals)
     events = whole.events.during(start, end)
     return SiteForecast(
         start=start,
@@ -202,14 +190,8 @@ def _basis(forecaster: Forecaster, recent: History, fitted: bool) -> str:
 
 def _from_counts(forecaster: Forecaster, recent: History, intervals: int) -> Forecast:
     """With no queue model, flow has to stand for demand."""
-    usual = forecaster.baseline(recent.start, len(recent) + intervals, recent.zone, recent.flights, recent.end)
-    baseline, errors = with_entries(usual, recent.events, recent.start)
+    baseline, errors = expected_demand(forecaster, FittedChanges(), recent, len(recent) + intervals)
     return forecaster.correct(baseline, Series(recent.start, INTERVAL, recent.zone, recent.flow), errors=errors)
-
-
-def _scaled(demand: Forecast, factors: Floats) -> Forecast:
-    each = np.tile(factors, len(demand.mean))
-    return Forecast(demand.mean * factors, demand.covariance * each * each[:, None], demand.band_width)
 
 
 def _turns(orders: Orders, start: Instant, end: Instant) -> list[Override]:

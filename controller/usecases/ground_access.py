@@ -1,8 +1,10 @@
 """An airport's ground access today and under scenarios, and the parties that stand for its travellers."""
 
+import time
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -15,13 +17,16 @@ from controller.storage.journal.flights import as_versions
 from controller.storage.site import Site
 from controller.usecases.models import demand_chain
 from controller.usecases.progress import Warn
+from controller.usecases.scheduled_scenarios import model_at
 from controller.usecases.schedules import ScheduleSource
 from estimators.access.model import AccessModel
 from estimators.access.pricing import Sweep, sweep_price
+from estimators.access.shifts import cancelled_edits
 from estimators.access.synthesis import synthesize
 from estimators.access.trip_tables import Trips, hourly_trips
 from estimators.access.vehicles import Outcome
 from estimators.demand.chain import DemandChain, default_chain
+from estimators.domain.calendar import Version
 from estimators.domain.flights import REACH, Flights
 from estimators.domain.local_time import iso, wall_seconds
 from estimators.domain.trip_rates import TripRates
@@ -32,16 +37,32 @@ from estimators.support.arrays import Floats, Ints
 MAX_TABLE_DAYS = 800
 
 
+class Outcomes(NamedTuple):
+    each: list[Outcome]
+    """Today's, then each scenario's."""
+    in_force: list[Version]
+    """The scheduled scenarios that today includes."""
+    cancelled: tuple[Outcome, Outcome] | None
+    """If calibration cancels edits to the airport's file: the outcome before them, and with them as a scenario."""
+
+
 def access_outcomes(
     site: Site | None, airport: Path | None, shares: Path | None, scenarios: Sequence[Path]
-) -> list[Outcome]:
-    """Today's, then each scenario's. With a site, they come from its installed model."""
-    model = _model(site, airport, shares)
-    return [model.outcome(), *(run_scenario(model, path) for path in scenarios)]
+) -> Outcomes:
+    """An airport's file is checked against the site's installed model or, with no site, the default."""
+    (model, in_force), cancelled = _model(site, airport, shares), None
+    if airport:
+        original = installed_model(site) if site else AccessModel.default()
+        if edited := cancelled_edits(original, model):
+            cancelled = original.outcome(), edited
+    return Outcomes([model.outcome(), *(run_scenario(model, path) for path in scenarios)], in_force, cancelled)
 
 
-def _model(site: Site | None, airport: Path | None, shares: Path | None) -> AccessModel:
-    return installed_model(site) if site and not (airport or shares) else load_airport(airport, shares)
+def _model(site: Site | None, airport: Path | None, shares: Path | None) -> tuple[AccessModel, list[Version]]:
+    """Given no file, the site's as it stands today."""
+    if site and not (airport or shares):
+        return model_at(site, int(time.time()))
+    return load_airport(airport, shares), []
 
 
 def price_sweep(
@@ -54,7 +75,7 @@ def price_sweep(
     limit_percent: float | None,
 ) -> tuple[Sweep, Outcome, Outcome | None]:
     """With today's outcome, and the scenario's."""
-    model = _model(site, airport, shares)
+    model, _ = _model(site, airport, shares)
     changed = run_scenario(model, scenario_path) if scenario_path else None
     sweep = sweep_price(model, product, *prices, limit_percent, changed.scenario if changed else None)
     return sweep, model.outcome(), changed
@@ -64,7 +85,7 @@ def trip_table(
     source: ScheduleSource, airport: Path | None, shares: Path | None, scenario: Path | None, warn: Warn
 ) -> Iterator[Sequence[object]]:
     """A header and its rows. Unless the period is narrower, they cover each local day on which passengers travel."""
-    model, (listed, zone) = _model(source.site, airport, shares), source.read(warn, REACH)
+    (model, _), (listed, zone) = _model(source.site, airport, shares), source.read(warn, REACH)
     outcome = run_scenario(model, scenario) if scenario else model.outcome()
     flights = as_versions(listed).as_known_at()
     if not len(flights):

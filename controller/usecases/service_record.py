@@ -15,15 +15,17 @@ from controller.storage.journal import history as journal_history
 from controller.storage.journal.database import Journal
 from controller.storage.journal.proposals import Outcome, Proposal
 from controller.storage.site import Site
+from controller.usecases.lasting_changes import ChangeRecord, change_records
 from controller.usecases.models import load_model, site_curves, site_trust
 from controller.usecases.progress import Progress, unwatched
 from controller.usecases.replay import site_setting
 from controller.usecases.sign_history import SignHistory, sign_history
+from estimators.demand.lasting import MEASURED_DAYS
 from estimators.detectors.congestion import Curves, critical_ratios
 from estimators.detectors.faults import sound_history
 from estimators.domain.history import History, SignPeriod, lit_shares
 from estimators.domain.local_time import date_and_time
-from estimators.domain.vocabulary import INTERVAL, LATEST, WEEK, Instant, Message
+from estimators.domain.vocabulary import DAY, INTERVAL, LATEST, WEEK, Instant, Message
 from estimators.errors import FitError, InputError
 from estimators.response.fit import MEMORY, fit_response
 from estimators.response.posterior import Response
@@ -60,6 +62,8 @@ class ServiceRecord:
     setting: Setting | None
     savings: savings.Savings | None
     """None without a queue model or without readings. What was forgone is by the proposals' outcome."""
+    changes: list[ChangeRecord]
+    """The lasting changes of demand that were being measured in the period."""
 
     @property
     def lapsed_messages(self) -> set[Message]:
@@ -91,6 +95,7 @@ def service_record(
         trust=site_trust(site, model),
         setting=setting,
         savings=_savings(setting, history, first, asked, progress) if setting else None,
+        changes=change_records(site, model, start - MEASURED_DAYS * DAY, end),
     )
 
 

@@ -1,7 +1,7 @@
 """An airport with its parties and its calibrated constants: everything that a scenario is run against."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import pandas as pd
@@ -30,6 +30,8 @@ class AccessModel:
     fitted: Mapping[str, ChoiceModel] = field(default_factory=dict)
     constants: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     segment_constants: Mapping[str, Mapping[str, Constants]] = field(default_factory=dict)
+    adopted: tuple[Scenario, ...] = ()
+    """Scenarios that have become part of today. The airport has their tables, and the parties get their changes."""
 
     @classmethod
     def calibrate(
@@ -65,12 +67,11 @@ class AccessModel:
         """Today's shares and vehicles, or those under a scenario, which keeps today's constants."""
         airport = scenario.applied_to(self.airport) if scenario else self.airport
         travel, used = {}, {"party_size", "weight", "miles"}
+        changes = self._with(scenario) if scenario else self.adopted
         for name, market in airport.markets.items():
             with placed(name):
                 model, lots = self.choices(name, market), airport.lots(name)
-                frame = market_parties(
-                    airport, name, self.parties.get(name), scenario.changes(name) if scenario else {}
-                )
+                frame = market_parties(airport, name, self.parties.get(name), [one.changes(name) for one in changes])
                 travel[name] = within_spaces(Travel.of(airport, name, model, frame), lots)
             formulas = [text for lot in lots.values() for text in (lot.price_per_day, lot.days)]
             formulas += [mode.miles for mode in market.modes.values() if mode.miles]
@@ -78,6 +79,34 @@ class AccessModel:
         if scenario:
             self._check_heeded(scenario, travel, used)
         return count_vehicles(airport, travel, scenario)
+
+    def after(self, scenario: Scenario) -> Self:
+        """The model for which this scenario is today. A new mode keeps the constant that it borrowed."""
+        airport = self.outcome(scenario).airport
+
+        def lent(market: str, constants: Constants) -> Constants:
+            modes = airport.markets[market].modes
+            return {key: constants.get(key, constants.get(mode.like or key, 0)) for key, mode in modes.items()}
+
+        return replace(
+            self,
+            airport=airport,
+            constants={name: lent(name, own) for name, own in self.constants.items()},
+            segment_constants={
+                name: {segment: lent(name, own) for segment, own in segments.items()}
+                for name, segments in self.segment_constants.items()
+            },
+            adopted=self._with(scenario),
+        )
+
+    def _with(self, scenario: Scenario) -> tuple[Scenario, ...]:
+        """A value that is set anew is free of what earlier scenarios did to it."""
+        reset = {key.casefold() for key in scenario.values}
+        earlier = (
+            one.model_copy(update={"change": {k: text for k, text in one.change.items() if k.casefold() not in reset}})
+            for one in self.adopted
+        )
+        return *earlier, scenario
 
     def choices(self, name: str, market: Market) -> ChoiceModel:
         """With today's constants."""

@@ -1,6 +1,6 @@
 """The parties that stand for a market, as a data frame with every column that an expression may use."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import product
 from math import prod
 
@@ -32,9 +32,12 @@ def weights_of(rows: Columns, formula: str | None) -> Floats:
 
 
 def market_parties(
-    airport: Airport, name: str, table: pd.DataFrame | None, changes: Mapping[str, str] | None = None
+    airport: Airport, name: str, table: pd.DataFrame | None, changes: Sequence[Mapping[str, str]] = ()
 ) -> pd.DataFrame:
-    """A table's own columns come first; what it lacks is filled in from its zone, its segment and the values."""
+    """A table's own columns come first; what it lacks is filled in from its zone, its segment and the values.
+
+    Each of `changes` is in terms of the columns that the one before it left.
+    """
     market = airport.markets[name]
     frame = _enumerate(airport, name) if table is None else table.copy()
     rows = Columns(frame)
@@ -47,8 +50,9 @@ def market_parties(
         added |= _traits(market, rows)
     frame = frame.assign(**{key: cells for key, cells in added.items() if key not in frame})
     frame["weight"] = weights_of(Columns(frame), market.weight or "weight")
-    before = Columns(frame)
-    frame = frame.assign(**{key: before.each(parse(text)) for key, text in (changes or {}).items() if key in frame})
+    for formulas in changes:
+        before = Columns(frame)
+        frame = frame.assign(**{key: before.each(parse(text)) for key, text in formulas.items() if key in frame})
     people = weights_of(Columns(frame), "weight") * party_sizes(Columns(frame))
     return frame.assign(**{PEOPLE: people / people.sum()})
 

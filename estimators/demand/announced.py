@@ -73,7 +73,7 @@ def closed_shares(events: Events, start: Instant, intervals: int) -> Floats:
 
 
 def _changes_demand(event: Event) -> bool:
-    return not event.for_good and event.changes_demand
+    return event.changes_demand and not event.is_lasting_change
 
 
 def _factor(event: Event, start: Instant, intervals: int) -> Floats:

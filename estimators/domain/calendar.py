@@ -1,15 +1,15 @@
 """A site's calendar as staff wrote it, and the events that it comes to."""
 
 import hashlib
-import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, JsonValue, model_validator
+from pydantic import Field, model_validator
 
 from estimators.domain.events import Event, Events
+from estimators.domain.mode_shift import ScheduledScenario
 from estimators.domain.repeats import Repeat
 from estimators.domain.trip_rates import ByRoadway
 from estimators.domain.vocabulary import EARLIEST, LATEST, ROADWAYS, WEEK, Instant, Message, Roadway
@@ -22,6 +22,8 @@ MAX_DEMAND_PERCENT = 1000
 MAX_CROWD = 200_000
 LONGEST_CROWD = WEEK
 MAX_SCENARIO_BYTES = 2**16
+UNSAVED = 0
+"""No stored entry has this number."""
 
 
 class Entry(Saved):
@@ -47,12 +49,12 @@ class Entry(Saved):
     vehicles_per_person: ByRoadway | None = None
     """From the site's trip rates when the entry was made, so that a later model does not alter the past."""
     bars: Message | None = None
-    scenario: dict[str, JsonValue] | None = None
-    """A scheduled change of mode choice. The calendar keeps it and does not look inside."""
+    scenario: ScheduledScenario | None = None
 
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:
         crowd = self.people or self.vehicles
+        scenario_bytes = len(self.scenario.model_dump_json()) if self.scenario else 0
         faults = {
             "end: must come after the start": self.end <= self.start,
             "lanes: goes with lanes_closed, as in 1 of 4": (self.lanes is None) != (self.lanes_closed is None),
@@ -62,7 +64,9 @@ class Entry(Saved):
             "roadway: a crowd needs departures or arrivals": crowd and not self.roadway,
             "end: a crowd needs one within a week": self.is_one_crowd and self.end - self.start > LONGEST_CROWD,
             "bars: must be use_arrivals or use_departures": self.bars is Message.NONE,
-            f"scenario: is over {MAX_SCENARIO_BYTES:,} bytes": len(json.dumps(self.scenario)) > MAX_SCENARIO_BYTES,
+            f"scenario: is over {MAX_SCENARIO_BYTES:,} bytes": scenario_bytes > MAX_SCENARIO_BYTES,
+            "scenario: cannot repeat, or go with another change of demand": self.scenario
+            and (self.repeat or crowd or self.demand_percent != 100),
         }
         if fault := next((text for text, found in faults.items() if found), None):
             raise ValueError(fault)
@@ -132,6 +136,9 @@ class Entry(Saved):
             if self.vehicles_per_person is None:
                 raise ValueError("an entry with people needs vehicles_per_person")
             effect = replace(effect, extra_vehicles=self.people * self.vehicles_per_person[roadway.column])
+        if self.scenario:
+            shift = self.scenario.shift
+            effect = replace(effect, demand_share=float(shift.daily_shares[roadway.column]), shift=shift)
         if self.bars and self.bars.receiving is roadway:
             effect = replace(effect, barred=True)
         return None if effect == usual else effect

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from estimators.domain.flights import REACH
+from estimators.domain.mode_shift import ModeShift
 from estimators.domain.vocabulary import LATEST, Instant, Roadway
 from estimators.support.arrays import Floats, Ints
 
@@ -32,6 +33,8 @@ class Event:
     """The occurrences of a repeating entry share it."""
     known_from: Instant = 0
     known_until: Instant = LATEST
+    shift: ModeShift | None = None
+    """A scheduled scenario's, which both roadways' events share. `demand_share` is then only its mean over a day."""
 
     @property
     def for_good(self) -> bool:
@@ -41,10 +44,18 @@ class Event:
     def changes_demand(self) -> bool:
         return self.demand_share != 1 or self.extra_vehicles != 0
 
+    @property
+    def is_lasting_change(self) -> bool:
+        """Of demand. It becomes the usual, where any other is an exception to it."""
+        return self.shift is not None or (self.for_good and self.demand_share != 1)
+
     def cover(self, start: Instant, step: int, steps: int) -> Floats:
-        """The share of each step that lies within it."""
-        edges = np.clip(start + np.arange(steps + 1) * step, self.start, self.end)
-        return np.asarray(np.diff(edges) / step)
+        return cover(self.start, self.end, start, step, steps)
+
+
+def cover(since: Instant, until: Instant, start: Instant, step: int, steps: int) -> Floats:
+    """The share of each step that lies within a period."""
+    return np.asarray(np.diff(np.clip(start + np.arange(steps + 1) * step, since, until)) / step)
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,11 @@ class Baseline:
         scheduled = ndimage.maximum_filter1d(flights.any(axis=1), SLOTS // 2)
         if scheduled.any() and not scheduled.all():
             terms.append((_tents(second, DAY) * scheduled[:, None], VAGUE))
+        # A lasting change of demand brings the sign on at new hours, which must not pass for drivers defying it.
+        periods = {(event.start, event.end) for event in history.events.known_at() if event.is_lasting_change}
+        for since, until in sorted(periods):
+            if (holds := (history.times >= since) & (history.times < until)).any() and not holds.all():
+                terms.append((_tents(second, DAY) * holds[:, None], VAGUE))
         spreads = np.concatenate([np.full(columns.shape[1], spread) for columns, spread in [*terms, (flights, VAGUE)]])
         return cls(np.hstack([columns for columns, _ in terms]), spreads, flights, slot)
 

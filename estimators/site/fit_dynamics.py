@@ -10,10 +10,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from estimators.demand.announced import usual_counts, with_entries
+from estimators.demand.announced import usual_counts
 from estimators.demand.chain import DemandChain
 from estimators.demand.first_days import fit_first_days
 from estimators.demand.fit import MIN_DAYS, fit_forecaster
+from estimators.demand.fit_lasting import as_at_present, chain_at_present, fit_changes
+from estimators.demand.lasting import FittedChanges
 from estimators.demand.series import Series
 from estimators.detectors.congestion import Curves, critical_ratios
 from estimators.domain.history import History
@@ -24,7 +26,7 @@ from estimators.queue.model import QueueModel
 from estimators.queue.particle_filter import Evidence, draw_history
 from estimators.site.capacity import shows_capacity
 from estimators.site.changes import Change, Quantity
-from estimators.site.model import Dynamics
+from estimators.site.model import Dynamics, with_calendar
 from estimators.support.arrays import Bools, Floats, runs
 
 FIRST_ROUNDS, LAST_ROUNDS = (10, 8), (10,)
@@ -51,6 +53,8 @@ def fit_dynamics(
         return replace(series, counts=usual_counts(series, events))
 
     series = as_usual(_conserving_demand(history, curves, rates))
+    lasting = FittedChanges(period=(history.start, history.end), each=fit_changes(series, events, chain))
+    series, chain = as_at_present(series, lasting.each), chain_at_present(chain, lasting.each)
     enough = np.isfinite(series.counts).sum(axis=0).min() * INTERVAL >= MIN_DAYS * DAY
     fit_demand = fit_forecaster if enough else fit_first_days
     since = {change.roadway.column: change.since for change in changes if change.quantity is Quantity.CAPACITY}
@@ -59,7 +63,7 @@ def fit_dynamics(
     with ThreadPoolExecutor(2) as pool:
         for generations in [0, *rounds] if start else rounds:  # at first, only recover demand with its queues
             forecaster, usual = fit_demand(series, chain)
-            baseline = with_entries(usual, events, history.start).baseline
+            baseline = with_calendar(usual, lasting, history).baseline
             evidence = gather(history, curves, baseline, forecaster.residuals, rates)
             if generations or not queues:
                 starts = [queues[r].parameters if queues else None for r in (0, 1)]
@@ -67,9 +71,10 @@ def fit_dynamics(
                 departures, arrivals = pool.map(fit_queue, taught, curves, [generations] * 2, starts)
                 queues = departures, arrivals
             series = as_usual(np.column_stack(list(pool.map(_recovered_demand, queues, evidence))))
+            series = as_at_present(series, lasting.each)
     assert queues, "there is at least one round"
     known = shows_capacity(history, curves)
-    return Dynamics(forecaster=fit_demand(series, chain)[0], queues=queues, capacity_known=known)
+    return Dynamics(forecaster=fit_demand(series, chain)[0], queues=queues, capacity_known=known, lasting=lasting)
 
 
 def _recovered_demand(queue: QueueModel, evidence: Evidence) -> Floats:

@@ -4,6 +4,7 @@ from typing import Literal
 
 from estimators.demand.announced import Expected, with_entries
 from estimators.demand.forecaster import Forecaster
+from estimators.demand.lasting import FittedChanges
 from estimators.detectors.congestion import SpeedFlowCurve
 from estimators.domain.history import History
 from estimators.domain.vocabulary import Instant, SpeedUnit
@@ -11,8 +12,22 @@ from estimators.queue.model import QueueModel, QueueParameters, per_step
 from estimators.response.posterior import Response
 from estimators.site.changes import Change
 from estimators.site.trust import Score
+from estimators.support.arrays import Floats
 from estimators.support.documents import Frozen
 from estimators.support.saved import Json, Saved
+
+
+def expected_demand(forecaster: Forecaster, lasting: FittedChanges, history: History, intervals: int) -> Expected:
+    """From the history's start, by the flights and the calendar as they stood at its end."""
+    usual = forecaster.baseline(history.start, intervals, history.zone, history.flights, history.end)
+    return with_calendar(usual, lasting, history)
+
+
+def with_calendar(usual: Floats, lasting: FittedChanges, history: History) -> Expected:
+    events = history.events.known_at(history.end)
+    changed = lasting.applied(usual, events, history.start, history.zone)
+    baseline, errors = with_entries(changed.baseline, events, history.start)
+    return Expected(baseline, changed.errors + errors)
 
 
 class Dynamics(Frozen):
@@ -22,11 +37,10 @@ class Dynamics(Frozen):
     queues: tuple[QueueModel, QueueModel]
     capacity_known: tuple[bool, bool]
     """By roadway. Where it is not, the queue model's capacity is a guess from which nothing may be predicted."""
+    lasting: FittedChanges = FittedChanges()
 
     def expected(self, history: History, intervals: int) -> Expected:
-        """Demand from the history's start, by the flights and the calendar as they stood at its end."""
-        usual = self.forecaster.baseline(history.start, intervals, history.zone, history.flights, history.end)
-        return with_entries(usual, history.events.known_at(history.end), history.start)
+        return expected_demand(self.forecaster, self.lasting, history, intervals)
 
     def parameters(self, r: int, seconds: int) -> QueueParameters:
         """Of one roadway's queue, for a step of this length."""
@@ -39,9 +53,15 @@ def _say_which_capacities_are_known(model: Json) -> Json:
     return model
 
 
+def _hold_no_lasting_change(model: Json) -> Json:
+    if dynamics := model["dynamics"]:
+        dynamics["lasting"] = {"period": [model["history_start"], model["history_end"]]}
+    return model
+
+
 class SiteModel(Saved):
-    UPGRADES = (_say_which_capacities_are_known,)
-    format: Literal[2] = 2
+    UPGRADES = (_say_which_capacities_are_known, _hold_no_lasting_change)
+    format: Literal[3] = 3
     fitted_at: Instant
     history_start: Instant
     history_end: Instant

@@ -56,7 +56,7 @@ def own(home):
 
 
 def site_trip_rates(site, scenario=None):
-    return access_outcomes(site, None, None, [scenario])[1].rates if scenario else demand_chain(site).rates
+    return access_outcomes(site, None, None, [scenario]).each[1].rates if scenario else demand_chain(site).rates
 
 
 def test_a_site_with_no_model_uses_the_default_airport(home):

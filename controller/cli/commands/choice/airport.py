@@ -1,7 +1,8 @@
 """`curbwise choice airport`, `scenarios` and `synthesize`."""
 
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,6 +10,10 @@ from controller.cli.command import command
 from controller.cli.options import HtmlOption, SeedOption, SiteOptions
 from controller.files.destinations import copy_to_edit, require_writable
 from controller.reports.report import Report, spreadsheet, told
+from estimators.errors import InputError
+
+if TYPE_CHECKING:
+    from controller.storage.site import Site
 
 commands = typer.Typer()
 airport_commands = typer.Typer(
@@ -24,6 +29,13 @@ SharesOption = Annotated[
 ZoneTripsOption = Annotated[
     Path | None, typer.Option("--zone-trips", metavar="FILE", help="Write trips, miles and emissions by zone and mode.")
 ]
+
+
+def _site_if_any(site: SiteOptions, own_file: Path | None) -> "Site | None":
+    """A file of one's own needs no site, and is only compared with a site's model where there is one."""
+    with suppress(*[InputError] if own_file else []):
+        return site.open_if_any()
+    return None
 
 
 @command(airport_commands)
@@ -50,8 +62,7 @@ def show(
     from controller.usecases.ground_access import access_outcomes
 
     require_writable([trips, html], [airport, shares])
-    here = None if airport or shares else site.open_if_any()
-    return access_summary(access_outcomes(here, airport, shares, ()), trips)
+    return access_summary(access_outcomes(_site_if_any(site, airport or shares), airport, shares, ()), trips)
 
 
 @command(airport_commands)
@@ -61,18 +72,13 @@ def install(
     *,
     site: SiteOptions,
 ) -> Report:
-    """Make this the model behind a site's forecast."""
+    """Make this the site's ground-access model, and say what that changes."""
     from controller.files.airport import load_airport
-    from controller.storage import installed_airport
+    from controller.reports.scheduled_scenarios import installed_summary
+    from controller.usecases import scheduled_scenarios
 
     here = site.open()
-    rates = installed_airport.install(here, load_airport(airport, shares))
-    return told(
-        rates.model_dump(),
-        f"Installed for {here.name}. 100 departing seats put {100 * rates.per_departing_seat[0]:.1f} vehicles on "
-        f"Departures, and 100 arriving seats put {100 * rates.per_arriving_seat[1]:.1f} on Arrivals.",
-        "If the site has history, run `curbwise fit` so that its corrections suit these rates.",
-    )
+    return installed_summary(here, scheduled_scenarios.install(here, load_airport(airport, shares)))
 
 
 @command(commands)
@@ -90,8 +96,7 @@ def scenarios(
     from controller.usecases.ground_access import access_outcomes
 
     require_writable([trips, html], [airport, shares, *files])
-    here = None if airport or shares else site.open_if_any()
-    return access_summary(access_outcomes(here, airport, shares, files), trips)
+    return access_summary(access_outcomes(_site_if_any(site, airport or shares), airport, shares, files), trips)
 
 
 @command(commands)

@@ -1,0 +1,53 @@
+"""What separates two outcomes, in the form that the forecast takes, and what calibration hides of an edit."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from estimators.access.assumptions import Key, changed_inputs
+from estimators.access.model import AccessModel
+from estimators.access.scenario import Scenario
+from estimators.access.vehicles import Outcome
+from estimators.domain.mode_shift import ModeShift
+from estimators.errors import InputError
+
+_WEIGHED_BY_TRAVELLERS = ("in_vehicle_minutes", "out_of_vehicle_minutes", "dollars", "transfers", "bonus")
+SAME_SHARE = 1e-4
+NOTICEABLE = 5e-4
+"""Of a roadway's traffic. Less is shown as 0.0%."""
+
+
+def shift_between(today: Outcome, changed: Outcome) -> ModeShift:
+    seats, new_seats = (outcome.airport.flights.departing_seats_per_day for outcome in (today, changed))
+    grown = {
+        direction: tuple(rate * new_seats / seats for rate in getattr(changed.rates, direction))
+        for direction in ("per_departing_seat", "per_arriving_seat")
+    }
+    return ModeShift(before=today.rates, after=changed.rates.model_copy(update=grown), seats_per_day=seats)
+
+
+def cancelled_edits(old: AccessModel, new: AccessModel) -> Outcome | None:
+    """The old model's outcome under the new one's prices and times, if the new one is held to the old shares."""
+    overlay: dict[str, Any] = {}
+    for key, (was, value) in changed_inputs(old.airport, new.airport).items():
+        if was is not None and value is not None and _is_weighed(key):
+            table = overlay
+            for name in key[:-1]:
+                table = table.setdefault(name, {})
+            table[key[-1]] = value
+    if overlay and _has_same_shares(today := old.outcome(), new.outcome()):
+        with suppress(InputError):  # the edits make sense only in the new model
+            edited = old.outcome(Scenario.model_validate(overlay))
+            if np.abs(shift_between(today, edited).daily_shares - 1).max() >= NOTICEABLE:
+                return edited
+    return None
+
+
+def _is_weighed(key: Key) -> bool:
+    return key[0] == "values" or (key[0] == "zones" and key[-1] != "share") or key[-1] in _WEIGHED_BY_TRAVELLERS
+
+
+def _has_same_shares(one: Outcome, other: Outcome) -> bool:
+    first, second = one.modes["passengers"], other.modes["passengers"]
+    return first.keys() == second.keys() and all(abs(first[m].share - second[m].share) < SAME_SHARE for m in first)
