@@ -1,13 +1,14 @@
 """The audit log: all that happened at a site, with the service's sign-ins, as one list with the newest first."""
 
 import heapq
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, takewhile
 from zoneinfo import ZoneInfo
 
-from controller.console.audit_sources import OF_ONE_KIND, Entry, Kind, account_entries, action_entries
+from controller.console.audit_sources import OF_ONE_KIND, Entry, Kind, Rank, account_entries, action_entries
 from controller.storage.accounts.database import Accounts
 from controller.storage.accounts.users import folded
 from controller.storage.site import Site
@@ -66,11 +67,22 @@ def every_page(site: Site, accounts: Accounts, wanted: Filter) -> Iterator[list[
 
 
 def acts(site: Site, accounts: Accounts, period: Filter, limit: int) -> list[Entry]:
-    """The newest of what people did to the site, and of the alarms that they acknowledged."""
+    """The newest of what people did to the site, and of its alarms that they acknowledged."""
     with site.open_journal() as journal:
         every = heapq.merge(account_entries(accounts, period.end), action_entries(journal, period.end), reverse=True)
         entries = takewhile(lambda entry: entry.time >= period.start, every)
-        return list(islice((entry for entry in entries if entry.kind not in NOT_ACTS), limit))
+        return list(islice((e for e in entries if e.kind not in NOT_ACTS and not _is_elsewhere(e, site)), limit))
+
+
+def acknowledgement(title: str, site_name: str | None) -> str:
+    """An alarm of the whole service has no site."""
+    return f"Acknowledged “{title}”" + (f" at {site_name}" if site_name else "")
+
+
+def _is_elsewhere(entry: Entry, site: Site) -> bool:
+    """The accounts keep every site's acknowledgements, and only their words say whose each is."""
+    named = entry.rank is Rank.ACCOUNT and re.fullmatch(r"Acknowledged “.*” at ([^”]+)", entry.what)
+    return bool(named and named[1] != site.name)
 
 
 def as_row(entry: Entry, zone: ZoneInfo) -> tuple[str, ...]:

@@ -22,6 +22,7 @@ from controller.demo.roadside import Roadside
 from controller.explanations.calendar import entry_words
 from controller.reports.progress import working
 from controller.reports.text import out, say
+from controller.service.runner import sign_origin
 from controller.service.sign_status import SignStatus
 from controller.storage.accounts import sessions, users
 from controller.storage.accounts.database import Accounts
@@ -88,6 +89,7 @@ def _show_on_sign(service: Service, site: Site, decision: Decision) -> None:
     """The simulated sign shows whatever it is asked to, and says so."""
     text = as_text(site.settings.wording.pages(decision.message))
     service.signs.post(site.name, SignStatus("simulated", decision.message, text, "", decision.time))
+    service.runners[site.name].confirm(sign_origin("simulated"), decision.message, decision.expires - decision.time)
 
 
 def _print_calendar(site: Site) -> None:

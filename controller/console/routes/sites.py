@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query, Request
 from pydantic import AfterValidator, Field
 
-from controller.console import snapshot
+from controller.console import audit, snapshot
 from controller.console.access import Operator, Runner, TheAccounts, TheService, Viewer
 from controller.console.documents import SiteStatus, SiteSummary, site_status
 from controller.console.typed import Reason, TypedTime
@@ -175,7 +175,6 @@ def acknowledge(
     for owner in (runner.site.name, None):
         if alarm := service.alarms.acknowledge(owner, body.part, body.subject, who.name):
             # The audit entry is not in the site's journal, whose failure may be the very alarm.
-            where = f" at {owner}" if owner else ""
-            accounts.record(who, "alarm", f"Acknowledged “{alarm_title(alarm)}”{where}", alarm.detail)
+            accounts.record(who, "alarm", audit.acknowledgement(alarm_title(alarm), owner), alarm.detail)
             return _after_acting(request, runner)
     raise HTTPException(409, "There is no such alarm. It may have cleared.")

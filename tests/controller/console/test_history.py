@@ -12,6 +12,7 @@ from controller.storage.accounts.roles import Role
 from estimators.domain.vocabulary import HOUR, INTERVAL, MINUTE, Message
 from tests.support.console import ControlRoom
 from tests.support.field import FREE, JAMMED, instant, stamp
+from tests.support.home import site_table
 from tests.support.servers import eventually
 from tests.support.sign import StandInSign
 
@@ -197,3 +198,16 @@ def test_search_ignores_the_case_of_accents_and_a_name_must_match_whole(room, ap
         room.client("operator", name).put(f"{SITE}/override", json=CLOSURE | {"reason": reason})
     for wanted in ({"who": "ZOÉ"}, {"text": "FERMÉ À"}, {"text": "ferme\u0301"}):
         assert [entry["who"] for entry in log(api, kind="override", **wanted)] == ["Zoé"]
+
+
+def test_who_acted_leaves_out_what_was_acknowledged_at_another_site(home, mosquitto):
+    with ControlRoom(home.configure(mosquitto, tables=site_table("north")), readings_clock=False) as room:
+        for site, name in (("north", "sam"), ("main", "dana")):
+            room.service.alarms.raise_(site, AlarmKind.SIGN_UNREACHABLE, "It does not answer.", "gantry")
+            alarm = {"part": AlarmKind.SIGN_UNREACHABLE.part, "subject": "gantry"}
+            room.client("operator", name).post(f"/api/sites/{site}/acknowledgements", json=alarm).raise_for_status()
+        viewer = room.client("viewer")
+        page = eventually(
+            lambda: "” at main" in (text := viewer.get("/sites/main/history").text) and text, "dana's act"
+        )
+        assert "” at north" not in page
