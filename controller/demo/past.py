@@ -17,7 +17,9 @@ from controller.storage.site import Site
 from controller.usecases.calendar import Editor
 from controller.usecases.refitting import FitRequest
 from estimators.domain.calendar import Entry
+from estimators.domain.history import SignPeriod
 from estimators.domain.repeats import Repeat
+from estimators.domain.sign_periods import overlay
 from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, MINUTE, ROADWAYS, Instant, Message, Roadway
 from estimators.site.first_model import first_model
 from simulators.airport.own_engine import Airport
@@ -52,7 +54,8 @@ def simulate_past(site: Site, scenario: Scenario, more_days: int, seed: int) -> 
     listed = known[(known.known_from <= history.end) & (known.scheduled < history.end + LISTED_AHEAD)]
     with site.open_journal() as journal, journal.transaction():
         readings.store(journal, rows, "simulation", history.end)
-        signs.store_log(journal, trial.signs, "simulation", history.end)
+        dark = SignPeriod(history.start, history.end, Message.NONE)
+        signs.store_log(journal, overlay([dark], trial.signs), "simulation", history.end)
         flights.store(journal, named_flights(listed), history.end, from_file=True)
         for entry in _entries(history.start, history.end):
             Editor(site, journal, history.end, "demo").add(entry)

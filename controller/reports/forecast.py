@@ -140,7 +140,7 @@ def findings(forecast: SiteForecast, scenario: SiteForecast | None, zone: ZoneIn
 def caveats(forecast: SiteForecast) -> list[str]:
     lines = []
     if forecast.basis and forecast.unknown.any():
-        lines.append("Some of these times of day were never recorded, so their demand is unknown.")
+        lines.append("Demand is unknown where neither past readings nor the flight schedule cover the time.")
     for roadway, known, capacity in zip(ROADWAYS, forecast.capacity_known, forecast.capacity.T, strict=True):
         if not known and np.isfinite(capacity).any():
             lines.append(

@@ -114,7 +114,7 @@ def days_of(forecast: SiteForecast, site: Site) -> list[Day]:
     dates = groupby(local_date(start, zone) for start in forecast.times.tolist())
     days = [_day(forecast, each, site) for each, _ in dates]
     # An hour short is the day on which the clocks go forward.
-    whole = [day.lost_hours or 0 for day in days if day.end - day.start > 0.9 * DAY]
+    whole = [day.lost_hours or 0 for day in days if day.foreseen and day.end - day.start > 0.9 * DAY]
     usual = float(np.median(whole)) if whole else None
     return [replace(day, concerns=tuple(dict.fromkeys(_concerns(forecast, day, usual, zone)))) for day in days]
 
@@ -123,6 +123,7 @@ def _day(forecast: SiteForecast, day: date, site: Site) -> Day:
     midnight, next_midnight = day_bounds(day, site.zone)
     start, end, traffic = max(midnight, forecast.start), min(next_midnight, forecast.end), forecast.traffic
     rows = forecast.rows(start, end)
+    foreseen = forecast.lost_hours is not None and not forecast.unknown[rows].all()
     return Day(
         date=day,
         holiday=site.settings.holidays.between(day, day).get(day),
@@ -133,8 +134,8 @@ def _day(forecast: SiteForecast, day: date, site: Site) -> Day:
         overrides=[o for o in forecast.overrides if o.start < end and start < o.until],
         messages=[m for m in forecast.messages or () if m.start < end and start < m.end],
         jams=[jam for jam in (traffic.jams if traffic else ()) if jam.start < end and start < jam.end],
-        lost_hours=float(traffic.lost_hours[rows].sum()) if traffic and forecast.lost_hours is not None else None,
-        foreseen=forecast.lost_hours is not None and not forecast.unknown[rows].all(),
+        lost_hours=float(traffic.lost_hours[rows].sum()) if traffic and foreseen else None,
+        foreseen=foreseen,
     )
 
 

@@ -24,9 +24,9 @@ from estimators.detectors.congestion import Basis
 from estimators.detectors.faults import sound_history
 from estimators.domain.calendar import UNSAVED, Version, events_of
 from estimators.domain.events import Events
-from estimators.domain.flights import REACH
+from estimators.domain.flights import REACH, Flights
 from estimators.domain.history import History, SignPeriod
-from estimators.domain.local_time import date_and_time
+from estimators.domain.local_time import date_and_time, wall_seconds
 from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, LATEST, Instant, Roadway
 from estimators.errors import InputError
 from estimators.queue.cuts import announced_cuts
@@ -139,7 +139,7 @@ def forecast_site(site: Site, start: Instant, intervals: int, draft: Version | N
         whole = history.load(journal, start - MEMORY, end)
         entries = calendar.standing(journal, start, end)
         orders = saved_state.load_orders(journal) or Orders(site.settings.mode)
-    whole = replace(whole, events=whole.events.in_hindsight())
+    whole = replace(whole, events=whole.events.in_hindsight(), flights=_with_latest_news(whole.flights, start))
     if draft:
         entries = [*(version for version in entries if version.id != draft.id), draft]
         others = (event for event in whole.events if event.entry != draft.id)
@@ -149,7 +149,11 @@ def forecast_site(site: Site, start: Instant, intervals: int, draft: Version | N
         sound_history(whole.between(whole.start, start), curves), flights=whole.flights, events=whole.events
     )
     forecaster = dynamics.forecaster if dynamics else from_chain_alone(chain)
-    basis = _basis(forecaster, recent, fitted=bool(dynamics and model and model.dynamics))
+    fitted = bool(dynamics and model and model.dynamics)
+    basis = _basis(forecaster, recent, fitted)
+    unknown = forecaster.is_unknown(start, intervals, site.zone) | (not basis)
+    if not fitted:
+        unknown |= _on_days_without_flights(recent, intervals)
     overrides, traffic = _turns(orders, start, end), None
     if basis and dynamics and curves:
         rates = site_response(site, model).rate_draws.mean(axis=0)
@@ -163,7 +167,7 @@ def forecast_site(site: Site, start: Instant, intervals: int, draft: Version | N
     return SiteForecast(
         start=start,
         demand=demand,
-        unknown=forecaster.is_unknown(start, intervals, site.zone) | (not basis),
+        unknown=unknown,
         basis=basis,
         capacity=_capacity(site, model, events, start, intervals),
         capacity_known=dynamics.capacity_known if dynamics else _has_jammed(site, model),
@@ -174,6 +178,22 @@ def forecast_site(site: Site, start: Instant, intervals: int, draft: Version | N
         overrides=overrides,
         traffic=traffic,
     )
+
+
+def _with_latest_news(flights: Flights, start: Instant) -> Flights:
+    """A forecast from now starts with the present interval, but must see a schedule that has only just come."""
+    now = int(time.time())
+    if not now - 3 * INTERVAL < start < now:
+        return flights
+    listed = flights.listed_at(now)
+    return replace(listed, known_from=np.minimum(listed.known_from, start))
+
+
+def _on_days_without_flights(recent: History, intervals: int) -> Bools:
+    """By coming interval. With no history to stand in, the end of the schedule would pass for an empty airport."""
+    times = recent.end + np.arange(intervals) * INTERVAL
+    days, flown = (wall_seconds(t, recent.zone) // DAY for t in (times, recent.flights.listed_at(recent.end).scheduled))
+    return ~np.isin(days, flown)
 
 
 def _basis(forecaster: Forecaster, recent: History, fitted: bool) -> str:

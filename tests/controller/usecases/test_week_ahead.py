@@ -111,9 +111,17 @@ def test_a_preview_finds_the_days_that_its_entry_touches(airport):
     assert [day["date"] for day in nights["days"]] == ["2026-05-27", "2026-05-28", "2026-05-29"]
 
 
-def test_a_public_holiday_is_named(airport):
+def test_flights_that_have_only_just_been_imported_are_forecast(home, monkeypatch):
+    monkeypatch.setattr("time.time", lambda: instant(at("03:10")))
+    home.configure(speeds=True).run("import", "flights", home.write("flights.csv", morning_bank(DAY)))
+    forecast = home.json("forecast")
+    assert forecast["intervals"][0]["time"] == at("03:00")
+    assert forecast["intervals"][-1]["departures"]["mean"] > 300
+
+
+def test_a_public_holiday_is_named_and_a_day_past_the_schedule_is_not_called_clear(airport):
     days = airport.json("forecast", "--from", DAY, "--hours", "48")["days"]
-    assert [day["holiday"] for day in days] == ["Memorial Day", None]
+    assert [(day["holiday"], day["verdict"]) for day in days] == [("Memorial Day", "jams"), (None, "unknown")]
 
 
 @pytest.mark.parametrize(
