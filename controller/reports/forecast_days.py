@@ -168,7 +168,7 @@ def _concerns(forecast: SiteForecast, day: Day, usual_hours: float | None, zone:
     yield from _unforeseen(forecast, day)
     lost, usual = day.lost_hours or 0, usual_hours
     if usual is not None and lost >= max(WORSE_THAN_USUAL * usual, usual + LEAST_NOTABLE_HOURS):
-        yield f"About {lost:,.0f} vehicle-hours lost, against {usual:,.0f} on a typical day of these."
+        yield f"About {lost:,.0f} vehicle-hours lost, against {usual:,.0f} on this forecast's median day."
 
 
 def _strains(event: Event, roadway: Roadway, day: Day) -> bool:
