@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+from scipy import fft, special
 
 from estimators.demand.announced import SIZE_DEVIATION
 from estimators.demand.chain import DemandChain
@@ -23,9 +23,10 @@ from estimators.support.arrays import Floats
 from estimators.support.estimate import Estimate
 
 EARLIER_DAYS = 56
-DRIFT_LAG_DAYS = 14
-LEAST_LUCK, LEAST_DRIFT = 0.01, 0.002
-"""Standard deviations of a day's total, and of its drift in a day, however steady the earlier weeks were."""
+LEAST_LUCK = 0.005
+"""The standard deviation of a day's total, as a share, however steady the earlier weeks were."""
+DRIFT_SHARES = np.geomspace(1e-4, 0.1, 13)
+"""The variance of a day's drift over that of its luck. More would be a busy week, which passes."""
 SIZE_CORRELATION = 0.7
 """Between the roadways: a prediction that is too large for one is likely to be so for the other."""
 LEVEL_NOISE = 0.1
@@ -129,19 +130,24 @@ def _contrast(counts: Floats, expected: Floats, effect: Floats, weights: Floats,
 
 
 def _chance_covariance(before: Floats, days_after: int) -> Floats:
-    """Of the mean of so many later days less that of the last earlier ones, had nothing changed."""
+    """Of the mean of so many later days less that of the last earlier ones, had nothing changed.
 
-    def differences(lag: int) -> Floats:
-        steps = before[lag:] - before[:-lag]
-        return np.asarray(steps.T @ steps / len(steps))
-
-    days, lag = len(before), min(DRIFT_LAG_DAYS, len(before) // 2)
-    values, vectors = np.linalg.eigh((differences(lag) - differences(1)) / (lag - 1))
-    drift = vectors * np.maximum(values, 0) @ vectors.T + LEAST_DRIFT**2
+    Luck plus a random walk has independent cosine coefficients, and the walk shows in the slowest of them. Its share
+    is averaged over what they allow, since a few weeks cannot rule out a slow drift.
+    """
+    days, days_before = len(before), min(len(before), MEASURED_DAYS)
+    power = fft.dct(before, norm="ortho", axis=0)[1:] ** 2 + LEAST_LUCK**2
+    spectra = 1 + DRIFT_SHARES[:, None] / (2 - 2 * np.cos(np.pi * np.arange(1, days) / days))
+    luck = (1 / spectra) @ power / (days - 1)
+    weights = special.softmax(-((days - 1) * np.log(luck) + np.log(spectra).sum(axis=1)[:, None]) / 2, axis=0)
+    per_luck = 1 / days_before + 1 / days_after + DRIFT_SHARES * (days_before + days_after) / 3
+    deviation = (weights * np.sqrt(per_luck[:, None] * luck)).sum(axis=0)
     # The forecaster has seen these days, and has taken some of their luck for their weekday's pattern.
-    luck = differences(1) / 2 * days / max(days - 7, days / 2) + LEAST_LUCK**2 * np.eye(2)
-    days_before = min(days, MEASURED_DAYS)
-    return np.asarray(luck * (1 / days_before + 1 / days_after) + drift * (days_before + days_after) / 3)
+    deviation *= np.sqrt(days / max(days - 7, days / 2))
+    steps = np.diff(before, axis=0)
+    together = steps.T @ steps / len(steps) + 2 * LEAST_LUCK**2 * np.eye(2)
+    scale = deviation / np.sqrt(together.diagonal())
+    return np.asarray(together * np.outer(scale, scale))
 
 
 def _size(beyond_prediction: Contrast) -> tuple[Floats, float]:

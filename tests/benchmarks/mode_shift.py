@@ -13,15 +13,16 @@ from datetime import timedelta
 
 import numpy as np
 
+from controller.files.counts import read_counts
 from controller.usecases.autopilot import Autopilot
 from controller.usecases.scheduled_scenarios import scenario_entry
 from estimators.access.model import AccessModel
 from estimators.access.scenario import Scenario
 from estimators.demand.chain import default_chain
-from estimators.demand.fit_lasting import fit_changes
+from estimators.demand.fit_lasting import EARLIER_DAYS, fit_changes
 from estimators.demand.lasting import MEASURED_DAYS
 from estimators.demand.series import Series
-from estimators.domain.calendar import Version, events_of
+from estimators.domain.calendar import Entry, Version, events_of
 from estimators.domain.events import NO_EVENTS
 from estimators.domain.flights import NO_FLIGHTS
 from estimators.domain.vocabulary import DAY, INTERVAL, LATEST
@@ -29,9 +30,11 @@ from simulators.airport.own_engine import Airport
 from simulators.policies.hindsight import Hindsight
 from simulators.trial.record import Trial
 from simulators.trial.rules import dark_sign
+from tests.benchmarks.choice import DATA
 from tests.benchmarks.control import PENALTY_MINUTES, Bench, mean_of, progress, share_of
 
 PICK_UPS_MOVE = Scenario(passengers={"modes": {"ride_hail": {"from_airport": {"departures": 1, "arrivals": 0}}}})
+DFW = DATA.parent / "dfw/counts.csv"
 SIZES = (0.7, 1, 1.3)
 PER_DAY = DAY // INTERVAL
 
@@ -98,6 +101,24 @@ class Experiment:
         ]
 
 
+def false_alarms(step_days):
+    """As `month_on`, at dates on which nothing is known to have changed at DFW."""
+    (real,) = read_counts(DFW, ["time"], "vehicles", [], None, None).rows
+    parts = real.step // INTERVAL
+    series = Series(real.start, INTERVAL, real.zone, real.counts.repeat(parts, axis=0).repeat(2, axis=1) / parts)
+    for first in range(EARLIER_DAYS * PER_DAY, len(series) - MEASURED_DAYS * PER_DAY, step_days * PER_DAY):
+        entry = Entry(start=series.start + first * INTERVAL, demand_percent=110)
+        (change,) = fit_changes(series, events_of([Version(1, entry)], 0, LATEST, series.zone), default_chain())
+        if change.comparison:
+            found = change.comparison.real[0]
+            yield found.low <= 0 <= found.high, (found.high - found.low) / 2
+
+
+def print_coverage(what, outcomes):
+    held, reach = np.reshape(outcomes, (-1, 2)).T
+    print(f"{what}: {held.sum():.0f} of {len(held)} intervals hold it, at ±{100 * np.median(reach):.1f} points.")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--seeds", type=int, default=28)
@@ -115,18 +136,19 @@ def main():
         "first day; intervals are 90%, over seeds.\n"
     )
     titles = "True size", "Hindsight saves", "Regret, untold", "Regret, scheduled", "Regret removed"
-    print("".join(f"{title:>24}" for title in titles))
+    print("".join(f"{title:>27}" for title in titles))
     for size in SIZES:
         progress(f"At {size:.0%} of the predicted size")
         dark, untold, told, best = np.array([experiment.first_day(rules, size, seed) for seed in seeds]).T
         hours = (f"{mean_of(each):.1f}" for each in (dark - best, untold - best, told - best))
         figures = f"{size:.0%}", *hours, f"{share_of(untold - told, untold - best):.0%}"
-        print("".join(f"{figure:>24}" for figure in figures), flush=True)
-    held, reach = np.array([experiment.month_on(SIZES[seed % 3], seed) for seed in seeds]).reshape(-1, 2).T
-    print(
-        f"\nAfter {MEASURED_DAYS} days, {held.sum():.0f} of {len(held)} intervals hold the real change of a roadway's "
-        f"traffic. They reach {100 * reach.mean():.1f} points either side."
-    )
+        print("".join(f"{figure:>27}" for figure in figures), flush=True)
+    print(f"\nThe real change of a roadway's traffic, as measured after {MEASURED_DAYS} days:")
+    print_coverage("Simulated", [experiment.month_on(SIZES[seed % 3], seed) for seed in seeds])
+    if DFW.exists():
+        print_coverage("Real counts at DFW, with no change", list(false_alarms(280 if options.quick else 14)))
+    else:
+        print(f"{DFW} is missing, so real counts were left out. Set CURBWISE_TEST_DATA.")
 
 
 if __name__ == "__main__":
