@@ -5,12 +5,13 @@ from dataclasses import asdict
 
 from controller.reports.report import Report
 from estimators.demand.backtest import HorizonScore
+from estimators.domain.public_holidays import PublicHolidays
 
 HEADER = ("Minutes ahead", "Forecasts", "RMSE", "Mean absolute error", "In the 90% band", "RMSE of the last count")
 
 
-def backtest_report(scores: Sequence[HorizonScore], count: str, start: str) -> Report:
-    report = Report(document={"horizons": [asdict(score) for score in scores]})
+def backtest_report(scores: Sequence[HorizonScore], count: str, start: str, holidays: PublicHolidays) -> Report:
+    report = Report(document={"horizons": [asdict(score) for score in scores], "holidays": str(holidays)})
     rows = [
         (
             str(s.minutes),
@@ -23,4 +24,7 @@ def backtest_report(scores: Sequence[HorizonScore], count: str, start: str) -> R
         for s in scores
     ]
     report.listing(f"Forecasts of {count} from {start}", HEADER, rows, text_columns=0)
+    report.text(f"Public holidays: {holidays}. --country and --region change them.")
+    if held := [s.holiday_coverage_90 for s in scores if s.holiday_coverage_90 is not None]:
+        report.lines(f"On those days the band held {min(held):.1%} of counts, at the worst horizon.")
     return report

@@ -50,7 +50,7 @@ def _with_dynamics(
     site: Site, model: SiteModel, history: History, curves: Curves, announce: Announce, tested: bool
 ) -> SiteModel:
     """The first rounds leave the latest days out, and are scored on them. The last round learns from those too."""
-    rates, chain = model.response.rate_draws.mean(axis=0), demand_chain(site)
+    rates, chain, holidays = model.response.rate_draws.mean(axis=0), demand_chain(site), site.settings.holidays
     first, scores, rounds = None, None, (*FIRST_ROUNDS, *LAST_ROUNDS) if tested else LAST_ROUNDS
     if tested and history.days_recorded >= LEAST_DAYS_TO_TEST:
         recorded = history.times[np.isfinite(history.flow).all(axis=1)]
@@ -58,11 +58,12 @@ def _with_dynamics(
         announce("Demand and queues, without the latest days")
         earlier = history.between(history.start, unseen_from)
         changes = [change for change in model.changes if change.since < unseen_from]
-        first, rounds = fit_dynamics(earlier, curves, rates, chain, FIRST_ROUNDS, changes=changes), LAST_ROUNDS
+        first = fit_dynamics(earlier, curves, rates, chain, FIRST_ROUNDS, None, changes, holidays)
+        rounds = LAST_ROUNDS
         announce("Testing on the latest days")
         # Even a guessed capacity is tested, in case the latest days are the first to show it.
         trial = first.model_copy(update={"capacity_known": shows_capacity(history, curves)})
         scores = score_model(site, model.model_copy(update={"dynamics": trial}), history, unseen_from)
     announce("Demand and queues")
-    dynamics = fit_dynamics(history, curves, rates, chain, rounds, first, model.changes)
+    dynamics = fit_dynamics(history, curves, rates, chain, rounds, first, model.changes, holidays)
     return model.model_copy(update={"dynamics": dynamics, "scores": scores})

@@ -5,6 +5,7 @@ from scipy import ndimage
 
 from estimators.demand.chain import SHIFTS, DemandChain
 from estimators.demand.fit import unrecorded_steps
+from estimators.demand.fit_holidays import unseen_holidays
 from estimators.demand.forecaster import UNSHIFTED, Forecaster, ScheduleEffect
 from estimators.demand.residuals import ResidualProcess, as_grid
 from estimators.demand.series import Series
@@ -47,11 +48,13 @@ def fit_first_days(series: Series, chain: DemandChain) -> tuple[Forecaster, Floa
     if by_flights:
         usual_seats = _daily_means(seats[:, UNSHIFTED].sum(axis=1, keepdims=True), step_of_day, series.step)
         schedule = _schedule(chain, weights, usual_vehicles, usual_seats[:, 0])
+    week = _every_day(own + usual_vehicles)
     forecaster = Forecaster(
-        usual=_every_day(own + usual_vehicles),
+        usual=week,
         schedule=schedule,
         residuals=_residuals(FEW_DAYS_LEVEL_DEVIATIONS),
         unrecorded=() if by_flights else unrecorded_steps(series),
+        holidays=unseen_holidays(series, np.array(week)),
     )
     return forecaster, np.maximum(own[step_of_day] + from_flights, 0)
 

@@ -3,20 +3,23 @@
 import numpy as np
 
 from estimators.demand.chain import SHIFTS, DemandChain
+from estimators.demand.days import Days
+from estimators.demand.fit_holidays import SUNDAY_SHARE, fit_holidays
+from estimators.demand.fit_next_hours import fit_next_hours
 from estimators.demand.fit_residuals import fit_residuals
-from estimators.demand.forecaster import MEMORY, UNSHIFTED, Forecaster, ScheduleEffect, seats_and_coverage
+from estimators.demand.forecaster import UNSHIFTED, Forecaster, ScheduleEffect, remembered_steps, seats_and_coverage
 from estimators.demand.residuals import as_grid
 from estimators.demand.series import Series
-from estimators.demand.weekly import Calendar
+from estimators.demand.weekly import usual_table, weekday_means
 from estimators.domain.local_time import second_of_week
-from estimators.domain.vocabulary import DAY, HOUR
+from estimators.domain.vocabulary import DAY, HOUR, WEEK
 from estimators.errors import FitError
 from estimators.support.arrays import Bools, Floats, Ints
 
 MIN_DAYS = 5
 MAX_DAYS = 730
 """Callers need hand in no more: older days carry next to no weight."""
-CALIBRATION_ORIGINS = 250
+CALIBRATION_ORIGINS = 160
 LEAST_GAIN = 0.04
 """The share of unexplained variance that a schedule must remove. Less is chance, from trying several fits."""
 FULL_DAY_SHARE = 0.5
@@ -35,22 +38,39 @@ LEAST_CALIBRATION_ERRORS = 100
 
 def fit_forecaster(series: Series, chain: DemandChain) -> tuple[Forecaster, Floats]:
     """Also gives each row's baseline, made without that row's own day."""
-    days = np.isfinite(series.counts).sum(axis=0).min() * series.step / DAY
-    if days < MIN_DAYS:
-        raise FitError(f"A forecast needs {MIN_DAYS} days of counts to learn from, and there are {days:.1f}.")
-    calendar = Calendar(series)
-    slots = second_of_week(series.times, series.zone) // series.step
-    schedule, from_flights = _fit_schedule(series, chain, calendar, slots)
-    profiles = [calendar.profile(rest) for rest in (series.counts - from_flights).T]
-    usual, held_out = (np.column_stack(arrays) for arrays in zip(*profiles, strict=True))
-    baseline = np.maximum(held_out + from_flights, 0)
-    forecaster = Forecaster(
-        usual=as_grid(usual + (schedule.usual_vehicles if schedule else 0)),
-        schedule=schedule,
-        residuals=fit_residuals(series.counts - baseline, baseline, calendar, slots * series.step % DAY, series.step),
-        unrecorded=unrecorded_steps(series),
-    )
+    forecaster, baseline = fit_baseline(series, chain)
+    days = Days(series)
+    next_hours = fit_next_hours(days, days.without_holidays(series.counts), baseline, remembered_steps(series.step))
+    forecaster = forecaster.model_copy(update={"next_hours": next_hours})
     return forecaster.model_copy(update={"band_width": _band_width(forecaster, series, baseline)}), baseline
+
+
+def fit_baseline(series: Series, chain: DemandChain) -> tuple[Forecaster, Floats]:
+    """As `fit_forecaster`, but quicker, with no regression for the next hours and no calibration of the band."""
+    recorded = np.isfinite(series.counts).sum(axis=0).min() * series.step / DAY
+    if recorded < MIN_DAYS:
+        raise FitError(f"A forecast needs {MIN_DAYS} days of counts to learn from, and there are {recorded:.1f}.")
+    days = Days(series)
+    slots = second_of_week(series.times, series.zone) // series.step
+    schedule, from_flights = _fit_schedule(series, chain, days, slots)
+    usual_flights = np.array(schedule.usual_vehicles) if schedule else np.zeros((WEEK // series.step, 1))
+    flights_change = from_flights - usual_flights[slots]
+    pairs = zip((series.counts - from_flights).T, series.counts.T, strict=True)
+    usual = np.array([usual_table(days, rest, counts) for rest, counts in pairs])
+    usual += days.by_weekday(usual_flights)
+    counts = np.array([days.table(column) for column in (series.counts - flights_change).T])
+    # A schedule already says how much like a Sunday a holiday is.
+    holidays, expected = fit_holidays(days, counts, usual, 0 if from_flights.any() else SUNDAY_SHARE)
+    baseline = np.maximum(np.column_stack([days.rows(table) for table in expected]) + flights_change, 0)
+    residual = days.without_holidays(series.counts) - baseline
+    forecaster = Forecaster(
+        usual=as_grid(np.column_stack([days.coming_week(table) for table in usual])),
+        schedule=schedule,
+        residuals=fit_residuals(residual, baseline, days, slots * series.step % DAY, series.step),
+        unrecorded=unrecorded_steps(series),
+        holidays=holidays,
+    )
+    return forecaster, baseline
 
 
 def unrecorded_steps(series: Series) -> tuple[int, ...]:
@@ -60,9 +80,7 @@ def unrecorded_steps(series: Series) -> tuple[int, ...]:
     return tuple(np.flatnonzero(np.min(counted, axis=0) == 0).tolist())
 
 
-def _fit_schedule(
-    series: Series, chain: DemandChain, calendar: Calendar, slots: Ints
-) -> tuple[ScheduleEffect | None, Floats]:
+def _fit_schedule(series: Series, chain: DemandChain, days: Days, slots: Ints) -> tuple[ScheduleEffect | None, Floats]:
     """The effect, and the vehicles that flights brought in each row."""
     nothing = None, np.zeros_like(series.counts)
     flights = series.flights.listed_at(series.end)
@@ -74,7 +92,7 @@ def _fit_schedule(
     day = np.arange(len(series)) * series.step // DAY
     by_day = np.bincount(day, at_curb) / np.bincount(day)
     full = (by_day > FULL_DAY_SHARE * np.quantile(by_day[by_day > 0], 0.75))[day] if by_day.any() else by_day[day] > 0
-    usual_seats = calendar.weekday_means(np.where(full, at_curb, np.nan))
+    usual_seats = weekday_means(days, np.where(full, at_curb, np.nan))
     seats, covered = seats_and_coverage(chain, flights, series.start, series.step, series.zone, usual_seats[slots])
     covered &= full
     if (covered & np.isfinite(series.counts).all(axis=1)).sum() * series.step < MIN_DAYS * DAY:
@@ -87,7 +105,7 @@ def _fit_schedule(
         ]
     )
     vehicles = np.where(covered[:, None], seats @ weights, np.nan)
-    usual = np.column_stack([calendar.weekday_means(column) for column in vehicles.T])
+    usual = np.column_stack([weekday_means(days, column) for column in vehicles.T])
     effect = ScheduleEffect(
         chain=chain,
         weights=as_grid(weights),
@@ -137,7 +155,7 @@ def _fit_weights(seats: Floats, counts: Floats, covered: Bools, step: int, slots
 
 
 def _band_width(forecaster: Forecaster, series: Series, baseline: Floats) -> float:
-    memory, ahead = max(MEMORY // series.step, 4), max(2 * HOUR // series.step, 1)
+    memory, ahead = remembered_steps(series.step), max(2 * HOUR // series.step, 1)
     origins = np.arange(max(memory, len(series) - CALIBRATION_DAYS * DAY // series.step), len(series) - ahead)
     errors = []
     for origin in np.random.default_rng(len(series)).permutation(origins)[:CALIBRATION_ORIGINS].tolist():

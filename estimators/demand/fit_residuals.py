@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import optimize
 
+from estimators.demand.days import Days
 from estimators.demand.residuals import SHAPES, ResidualProcess, as_grid, sizes
-from estimators.demand.weekly import Calendar
 from estimators.domain.vocabulary import DAY, HOUR
 from estimators.support.arrays import Floats, Ints
 
@@ -23,9 +23,7 @@ MOST_CORRELATION = 0.95
 """Between the roadways' levels. It keeps the covariance invertible."""
 
 
-def fit_residuals(
-    residual: Floats, baseline: Floats, calendar: Calendar, second_of_day: Ints, step: int
-) -> ResidualProcess:
+def fit_residuals(residual: Floats, baseline: Floats, layout: Days, second_of_day: Ints, step: int) -> ResidualProcess:
     floor = FLOOR_SHARE * baseline.mean(axis=0) + 1
     slots, days = second_of_day // step, len(residual) * step / DAY
     scales = sizes(baseline, floor)
@@ -37,7 +35,7 @@ def fit_residuals(
         level, bursts, timing = _match(standardised, scales * spread[slots] / deviation, step)
         totals = np.diagonal(level.sum(axis=0)), bursts.sum(axis=0), timing.sum(axis=0)
         variance = np.einsum("ktr,kr->tr", scales**2, totals)
-        excess = np.column_stack([calendar.time_of_day_means(ratio, HOUR / 3) for ratio in (residual**2 / variance).T])
+        excess = np.column_stack([layout.time_of_day_means(ratio, HOUR / 3) for ratio in (residual**2 / variance).T])
         spread = np.sqrt(1 + (excess - 1) * days / (days + SPREAD_PRIOR_DAYS))
         variance *= spread[slots] ** 2
     return ResidualProcess(

@@ -7,6 +7,9 @@ today differs, and nothing where the schedule is missing. The residual is a Gaus
 conditioned on the last hours' counts, which moves the mean and narrows the near steps. The whole covariance is
 kept, because a queue depends on the sum of several steps' demand and not on each alone.
 
+Public holidays change the baseline and add to the process (`holidays.py`). A direct regression then corrects the mean
+of the next two hours (`next_hours.py`).
+
 A count comes with a variance, since in a jam demand is only the queue filter's estimate. The process is linear, so a
 count far above its baseline is split: the part up to a ceiling informs the process, and the rest fades as vehicles.
 """
@@ -20,10 +23,12 @@ import numpy as np
 from pydantic import ConfigDict, Field
 
 from estimators.demand.chain import SHIFTS, DemandChain
-from estimators.demand.residuals import Grid, ResidualProcess, as_grid
+from estimators.demand.holidays import Holidays
+from estimators.demand.next_hours import NextHours
+from estimators.demand.residuals import Grid, ResidualProcess
 from estimators.demand.series import Series
 from estimators.domain.flights import Flights
-from estimators.domain.local_time import second_of_week
+from estimators.domain.local_time import second_of_week, wall_seconds
 from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, Instant
 from estimators.support.arrays import Bools, Floats, Ints
 from estimators.support.documents import Frozen
@@ -41,6 +46,10 @@ SHOW_UP_LEAD = 2 * HOUR
 """Passengers come this early, also for the flights that follow a schedule's last."""
 Z_90 = 1.645
 UNSHIFTED = np.flatnonzero(np.tile(SHIFTS == 0, 2))
+
+
+def remembered_steps(step: int) -> int:
+    return max(MEMORY // step, 4)
 
 
 class ScheduleEffect(Frozen):
@@ -135,6 +144,8 @@ class Forecaster(Frozen):
     """Standard deviations that held 90% of past errors, which are seldom quite normal."""
     unrecorded: tuple[int, ...] = ()
     """The steps of the local day for which there was nothing to learn from. Demand then is unknown, and taken as 0."""
+    holidays: Holidays = Holidays()
+    next_hours: NextHours | None = None
 
     @cached_property
     def _usual(self) -> Floats:
@@ -151,8 +162,9 @@ class Forecaster(Frozen):
         if step == INTERVAL and (offset := start % step):
             around = self.baseline(start - offset, steps + 1, zone, flights, known_at)
             return np.asarray(around[:-1] + (around[1:] - around[:-1]) * offset / step)
-        slots = second_of_week(start + np.arange(steps) * step, zone) // step
-        expected = self._usual[slots]
+        times = start + np.arange(steps) * step
+        slots = second_of_week(times, zone) // step
+        expected = self.holidays.applied(self._usual[slots], self._usual, wall_seconds(times, zone))
         if self.schedule and len(flights):
             expected = expected + self.schedule.change(flights.listed_at(known_at), start, step, slots, zone)
         return np.where(self.is_unknown(start, steps, zone)[:, None], 0, np.maximum(expected, 0))
@@ -167,41 +179,41 @@ class Forecaster(Frozen):
         self, baseline: Floats, recent: Series, count_variance: Floats | None = None, errors: Sequence[Floats] = ()
     ) -> Forecast:
         """`baseline` starts with `recent` and runs on past it. Each of `errors` is a way in which it may be wrong."""
-        seconds = second_of_week(recent.start + np.arange(len(baseline)) * recent.step, recent.zone) % DAY
+        wall = wall_seconds(recent.start + np.arange(len(baseline)) * recent.step, recent.zone)
+        seconds, past = wall % DAY, len(recent)
         count_variance = np.zeros_like(recent.counts) if count_variance is None else count_variance
         if self.unrecorded:  # a count with no baseline says nothing of how busy the day is
             unknown = self.is_unknown(recent.start, len(recent), recent.zone)
             recent = replace(recent, counts=np.where(unknown[:, None], np.nan, recent.counts))
+        doubt = self.holidays.doubt(baseline, self._usual, wall)
+        drifting, errors = (doubt.drifting, [*errors, doubt.towards_sunday]) if doubt else (None, errors)
         # A flood at an empty hour is an event, and no sign that the coming peak will be twenty times its size.
-        most = baseline + sum(map(np.abs, errors))
-        ceiling, past = MOST_LEVEL * most + CEILING_DEVIATIONS * np.sqrt(most + 1), len(recent)
-        mean, covariance = self.residuals.condition(
-            baseline, seconds, np.minimum(recent.counts, ceiling[:past]), count_variance, errors
-        )
+        reach = sum(map(np.abs, errors))
+        most = baseline + reach + (doubt.drifting if doubt else 0)
+        ceiling = MOST_LEVEL * most + CEILING_DEVIATIONS * np.sqrt(most + 1)
+        counts = np.minimum(recent.counts, ceiling[:past])
+        mean, covariance = self.residuals.condition(baseline, seconds, counts, count_variance, errors, drifting)
+        scatter = self.residuals.scatter(baseline, seconds)
+        if self.next_hours and past > 1:
+            # The regression takes counts and the baseline at their word, so it gives way where either is in doubt.
+            unsure = np.where(np.isnan(counts[-2:]), np.inf, count_variance[-2:]) / scatter[past - 2 : past]
+            unsure = unsure.max(axis=0) + (reach**2 / scatter).sum(axis=0)
+            correction = self.next_hours.correction(mean, baseline, counts, seconds, recent.step)
+            mean = np.maximum(mean + correction / (1 + unsure), 0)
         flood = np.fmax(recent.counts[-1] - ceiling[past - 1], 0)
         fading = np.exp(-np.arange(1, len(mean) + 1) * recent.step / FLOOD_FADING)[:, None]
         mean = np.minimum(mean, ceiling[past:])
-        scatter = self.residuals.scatter(baseline, seconds)[past:]
-        return Forecast(mean + flood * fading, covariance, self.band_width, scatter)
+        return Forecast(mean + flood * fading, covariance, self.band_width, scatter[past:])
 
-    def scaled(self, factors: Floats) -> "Forecaster":
-        """With each series' demand multiplied, as a change in people's choice of mode would."""
-        schedule = self.schedule and ScheduleEffect(
-            chain=self.schedule.chain,
-            weights=as_grid(factors * self.schedule.weights),
-            usual_vehicles=as_grid(factors * self.schedule.usual_vehicles),
-            usual_seats=self.schedule.usual_seats,
-        )
-        usual = as_grid(factors * self.usual)
-        return Forecaster(
-            usual=usual,
-            schedule=schedule,
-            residuals=self.residuals,
-            band_width=self.band_width,
-            unrecorded=self.unrecorded,
-        )
+    def filter_scales(self, baseline: Floats, wall: Ints) -> Floats:
+        """The process's scales for the queue filter, whose one level must also carry a holiday's doubt."""
+        scales = self.residuals.scales(baseline, wall % DAY)
+        if doubt := self.holidays.doubt(baseline, self._usual, wall):
+            variances = [terms.level_variance for terms in self.residuals.simplified]
+            scales[0] = np.sqrt(scales[0] ** 2 + (doubt.drifting**2 + doubt.towards_sunday**2) / variances)
+        return scales
 
     def forecast(self, past: Series, steps: int) -> Forecast:
-        recent = past.rows(len(past) - max(MEMORY // past.step, 4), len(past))
+        recent = past.rows(len(past) - remembered_steps(past.step), len(past))
         flights = past.flights.around(recent.start, past.end + steps * past.step)
         return self.correct(self.baseline(recent.start, len(recent) + steps, past.zone, flights, past.end), recent)

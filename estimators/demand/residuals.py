@@ -21,7 +21,8 @@ from pydantic import ConfigDict, Field
 from scipy.linalg import blas
 
 from estimators.domain.vocabulary import HOUR
-from estimators.support.arrays import Floats, Ints
+from estimators.support.arrays import Bools, Floats, Ints
+from estimators.support.compiled import kernel
 from estimators.support.documents import Frozen
 
 ODD_DEVIATIONS = 2.5
@@ -33,6 +34,11 @@ REBOUND_FADING_HOURS = (0.35, 0.7)
 REBOUND_RADIANS = 1.5
 """For each fading time. The correlation turns negative after about one: who was missing has now come."""
 TIMING_FADING_HOURS = np.array([2, 12])
+DRIFT_FADING_HOURS, DRIFT_SHARES = np.array([0.3, 2.5, 24]), np.array([0.1, 0.5, 0.4])
+DRIFT_BETWEEN_SERIES = 0.5
+"""Of a holiday's error: its correlation in time, and between the roadways."""
+UNREST_FADING, UNREST_PRIOR_STEPS, MOST_UNREST = 3 * HOUR, 6, 16
+"""How the last steps' squared errors, in variances, are averaged with the usual 1."""
 UNKNOWN_VARIANCE = 1e18
 """Of a missing count, which then has no weight."""
 
@@ -109,14 +115,25 @@ class ResidualProcess(Frozen):
         return np.asarray(self._arrays[0][second_of_day // self.step] ** 2 * (baseline + 1) * self.bursts[0])
 
     def condition(
-        self, baseline: Floats, second_of_day: Ints, counts: Floats, count_variance: Floats, errors: Sequence[Floats]
+        self,
+        baseline: Floats,
+        second_of_day: Ints,
+        counts: Floats,
+        count_variance: Floats,
+        errors: Sequence[Floats],
+        drifting: Floats | None = None,
     ) -> tuple[Floats, Floats]:
-        """The mean and covariance of the rows of `baseline` that follow `counts`."""
+        """The mean and covariance of the rows of `baseline` that follow `counts`.
+
+        Each of `errors` is one way in which the baseline may be wrong. `drifting` is the size of one that changes.
+        """
         scales = self.scales(baseline, second_of_day).reshape(len(SHAPES), -1)
         kinds = _covariances(self.step, self.level, self.bursts, self.timing, len(baseline))
         covariance = np.einsum("kij,ki,kj->ij", kinds, scales, scales)
         for error in errors:
             covariance += np.outer(error, error)
+        if drifting is not None:
+            covariance += np.outer(drifting, drifting) * _drift_correlation(self.step, *baseline.shape)
         residual, past = (counts - baseline[: len(counts)]).ravel(), counts.size
         unknown = np.isnan(residual)
         self._allow_for_odd_day(covariance, baseline, counts)
@@ -126,16 +143,15 @@ class ResidualProcess(Frozen):
         root = np.linalg.cholesky(covariance)
         innovation = blas.dtrsv(root[:past, :past].T, np.where(unknown, 0, residual), trans=1)
         mean = baseline[len(counts) :] + (root[past:, :past] @ innovation).reshape(-1, baseline.shape[1])
-        return np.maximum(mean, 0), root[past:, past:] @ root[past:, past:].T
+        spread = root[past:, past:] * _widening(innovation, unknown, self.step, *mean.shape)
+        return np.maximum(mean, 0), spread @ spread.T
 
     def _allow_for_odd_day(self, covariance: Floats, baseline: Floats, counts: Floats) -> None:
         """Where the last hours are far outside the usual scatter, lets the whole level be that far off."""
-        known, series = np.isfinite(counts), baseline.shape[1]
-        expected = (baseline[: len(counts)] * known).sum(axis=0) + 1
-        excess = (np.where(known, counts, 0).sum(axis=0) + 1) / expected - 1
         for r, terms in enumerate(self.simplified):
-            usual_variance = terms.level_variance + terms.burst_variance / expected[r]
-            if (odd := min(excess[r] ** 2, 1) - ODD_DEVIATIONS**2 * usual_variance) > 0:
+            excess, expected = _excess(counts[:, r].copy(), baseline[:, r].copy())
+            usual_variance, series = terms.level_variance + terms.burst_variance / expected, baseline.shape[1]
+            if (odd := min(excess**2, 1) - ODD_DEVIATIONS**2 * usual_variance) > 0:
                 covariance[r::series, r::series] += odd * np.outer(baseline[:, r], baseline[:, r])
 
     @cached_property
@@ -145,6 +161,37 @@ class ResidualProcess(Frozen):
         keep = (later / now) ** (self.step / HOUR)
         terms = np.column_stack([keep, now, np.sum(self.bursts, axis=0), np.sum(self.timing, axis=0)])
         return [FilterTerms(*row) for row in terms.tolist()]
+
+
+@kernel
+def _excess(counts: Floats, baseline: Floats) -> tuple[float, float]:
+    """As a share, and the vehicles that were expected where there are counts."""
+    counted, expected = 1.0, 1.0
+    for t in range(len(counts)):
+        if not np.isnan(counts[t]):
+            counted, expected = counted + counts[t], expected + baseline[t]
+    return counted / expected - 1, expected
+
+
+@kernel
+def _widening(innovation: Floats, unknown: Bools, step: int, steps: int, series: int) -> Floats:
+    """A column of factors for the coming steps. Hours that were hard to forecast are followed by more of them."""
+    factors, keep = np.empty((steps * series, 1)), np.exp(-step / UNREST_FADING)
+    for r in range(series):
+        squares, weight = 0.0, 0.0
+        for i in range(r, len(innovation), series):
+            squares, weight = keep * squares, keep * weight
+            if not unknown[i]:
+                squares, weight = squares + min(innovation[i] ** 2, MOST_UNREST), weight + 1
+        factors[r::series] = np.sqrt(max((UNREST_PRIOR_STEPS + squares) / (UNREST_PRIOR_STEPS + weight), 1.0))
+    return factors
+
+
+@lru_cache(maxsize=16)
+def _drift_correlation(step: int, steps: int, series: int) -> Floats:
+    hours = np.abs(np.arange(steps)[:, None] - np.arange(steps)) * step / HOUR
+    in_time = np.exp(-hours[..., None] / DRIFT_FADING_HOURS) @ DRIFT_SHARES
+    return np.kron(in_time, np.where(np.eye(series), 1, DRIFT_BETWEEN_SERIES))
 
 
 @lru_cache(maxsize=256)

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from estimators.domain.flights import NO_FLIGHTS, Flights
+from estimators.domain.public_holidays import NO_HOLIDAYS, PublicHolidays
 from estimators.domain.vocabulary import Instant
 from estimators.support.arrays import Floats, Ints
 
@@ -19,6 +20,7 @@ class Series:
     counts: Floats
     """A row per step and a column per series; NaN where unknown."""
     flights: Flights = NO_FLIGHTS
+    holidays: PublicHolidays = NO_HOLIDAYS
 
     def __len__(self) -> int:
         return len(self.counts)

@@ -1,105 +1,153 @@
-"""The usual value at each local time of the week."""
+"""The usual value at each local time of the week.
+
+Each day is divided by its own level, so that a season or a wet day changes no shape. A day's profile is the daily
+shape plus what is special to similar days and to its weekday, each over several lengths of memory, times the level of
+the last week. It is made from other days alone, so the shares of those parts can be learned from its errors.
+"""
 
 import numpy as np
-from scipy import ndimage, optimize
+from scipy import ndimage, optimize, signal
 
-from estimators.demand.series import Series
-from estimators.domain.local_time import wall_seconds
-from estimators.domain.vocabulary import DAY, HOUR
-from estimators.support.arrays import Floats
+from estimators.demand.days import SATURDAY, Days, means_of_known
+from estimators.domain.vocabulary import HOUR
+from estimators.support.arrays import Bools, Floats, Ints
+from estimators.support.compiled import kernel
 
-LONG_HISTORY_DAYS = 120
-YEAR_DAYS = 364
-RECENT_DAYS_HALF_LIFE, ALL_DAYS_HALF_LIFE = 5, 42
-RECENT_WEEKS_HALF_LIFE, ALL_WEEKS_HALF_LIFE = 21, 180
-"""In days. A weekday comes only once a week, so its own pattern needs the longer memory."""
-KNOWN_ERROR_LAG, KNOWN_ERROR_SHARE = 1.5 * HOUR, 0.6
+EARLY_DAYS = 28
+"""These have too few days before them, so they also look ahead. The rest look only back, as a forecast must."""
+DAILY_HALF_LIFE, SIMILAR_HALF_LIFE, WEEKDAY_HALF_LIFE, LEVEL_HALF_LIFE = 42, 60, 40, 7
+"""Each half-life counts the days of its own kind, so a weekday's is in weeks."""
+RECENT_SIMILAR_HALF_LIVES, RECENT_WEEKDAY_HALF_LIVES = (4, 16), (1, 4)
+LEVEL_POWER = 0.8
+"""Not all of a day's excess is in proportion to its shape."""
+HOLIDAY_WEIGHTS = (1e-4, 0.5)
+"""Of a holiday and of the day on each side. A holiday counts only where there is nothing else."""
+ODD_DEVIATIONS = 2
+"""A count further than this from its weekday's pattern teaches that pattern no more than this."""
+BROAD = 1 * HOUR
+"""Each part is split into what is broader than this and the noisier rest."""
+KNOWN_ERROR_LAG, KNOWN_ERROR_SHARE = 1.5 * HOUR, 0.7
 """The last hours' error will be known when forecasting, so the profile earns little by explaining it."""
-HOLIDAY_DEVIATIONS = 2.5
-"""A day further than this from its weekday's pattern teaches that pattern no more than this."""
+WEEKS_52, SEASON_DAYS = 364, 5
+LASTING_SHARE, SHARE_PRECISION = 0.7, 60
+"""Before any evidence, the lasting parts have this share and the recent ones none."""
 
 
-class Calendar:
-    """Lays a series out as local days by times of day, so that clock changes need no further thought."""
-
-    def __init__(self, series: Series) -> None:
-        wall = wall_seconds(series.times, series.zone)
-        self._step, self._first_day = series.step, int(wall[0] // DAY)
-        self._cells = wall // DAY - self._first_day, wall % DAY // series.step
-        self._days = days = int(self._cells[0].max()) + 1
-        # Each day, and then the coming week, is described by the other days alone. A long history
-        # looks only backwards, as a forecast must; a short one cannot spare its first weeks.
-        ahead = np.arange(days + 7)[:, None]
-        age = np.minimum(ahead, days) - np.arange(days)
-        distance = np.maximum(age, 0) if days >= LONG_HISTORY_DAYS else np.abs(age)
-        same_weekday = (ahead - np.arange(days)) % 7 == 0
-
-        def fading(half_life_days: float) -> Floats:
-            return np.asarray(np.append(0, 0.5 ** (np.arange(1, days + 1) / half_life_days))[distance])
-
-        self._recent_days, self._all_days = fading(RECENT_DAYS_HALF_LIFE), fading(ALL_DAYS_HALF_LIFE)
-        self._recent_weeks = fading(RECENT_WEEKS_HALF_LIFE) * same_weekday
-        self._all_weeks = fading(ALL_WEEKS_HALF_LIFE) * same_weekday
-
-    def profile(self, values: Floats) -> tuple[Floats, Floats]:
-        """The profile from Monday 00:00, and what it would have said for each row without that row's own day.
-
-        It blends the daily shape with what is special to each weekday, in shares learned from those rows.
-        """
-        table = self._table(values)
-        daily = _weighted_mean(self._all_days, table, float(np.nanmean(values)))
-        parts = self._corrections(daily, table - daily[: self._days])
-        rows = np.column_stack([parts[self._cells], values - daily[self._cells]])
-        lag = max(1, round(KNOWN_ERROR_LAG / self._step))
-        rows = rows[lag:] - KNOWN_ERROR_SHARE * rows[:-lag]
-        rows = rows[np.isfinite(rows[:, -1])]
-        # The triangle of a QR factorisation holds all that least squares needs.
-        root = np.linalg.qr(np.vstack([rows, 1e-3 * np.eye(rows.shape[1])])).R
-        usual = daily + parts @ optimize.lsq_linear(root[:, :-1], root[:, -1], (0, 1), method="bvls").x
-        return self._from_monday(usual), usual[self._cells]
-
-    def weekday_means(self, values: Floats) -> Floats:
-        """From Monday 00:00. A weekday that was never seen gets the daily mean."""
-        table = self._table(values)
-        daily = _weighted_mean(self._all_days[-1:], table, 0)
-        return self._from_monday(daily + _weighted_mean(self._all_weeks[-7:], table - daily, 0))
-
-    def time_of_day_means(self, values: Floats, smooth_seconds: float) -> Floats:
-        means = _weighted_mean(np.ones((1, self._days)), self._table(values), float(np.nanmean(values)))
-        return np.asarray(ndimage.gaussian_filter1d(means[0], smooth_seconds / self._step, mode="wrap"))
-
-    def _corrections(self, daily: Floats, special: Floats) -> Floats:
-        """Ways to improve on the daily shape, along the last axis."""
-        # A holiday is no guide to the same weekday next week, but it is to the same weekday next year.
-        surprise = special - _weighted_mean(self._all_weeks, special, 0)[: self._days]
-        limit = HOLIDAY_DEVIATIONS * np.sqrt(_weighted_mean(np.ones((1, self._days)), surprise**2, 0))
-        ordinary = special - surprise + np.clip(surprise, -limit, limit)
-        last_year = np.zeros_like(daily)
-        last_year[YEAR_DAYS:] = self._smooth(np.nan_to_num(surprise), HOUR / 2)[: max(len(daily) - YEAR_DAYS, 0)]
-        weekday = _weighted_mean(self._all_weeks, ordinary, 0)
-        lately = _weighted_mean(self._recent_weeks, ordinary, 0) - weekday
-        broad, broad_lately = self._smooth(weekday, 1.5 * HOUR), self._smooth(lately, 1.5 * HOUR)
-        last_days = _weighted_mean(self._recent_days, ordinary - weekday[: self._days], 0)
-        smoother = self._smooth(daily, 0.75 * self._step) - daily
-        return np.stack(
-            [smoother, broad, weekday - broad, broad_lately, lately - broad_lately, last_days, last_year], axis=-1
-        )
-
-    def _table(self, values: Floats) -> Floats:
-        table = np.full((self._days, DAY // self._step), np.nan)
-        table[self._cells] = values
-        return table
-
-    def _from_monday(self, days: Floats) -> Floats:
-        """The last seven rows are the coming week."""
-        return np.roll(days[-7:], (self._first_day + self._days + 3) % 7, axis=0).ravel()  # 1970 began on a Thursday
-
-    def _smooth(self, table: Floats, seconds: float) -> Floats:
-        return np.asarray(ndimage.gaussian_filter1d(table, seconds / self._step, axis=1, mode="nearest"))
+def usual_table(days: Days, values: Floats, counts: Floats) -> Floats:
+    """For each day, what the other days say of it. `values` are the counts, or what flights leave unexplained."""
+    table = days.table(values)
+    pattern, typical = _pattern(days, table), _pattern(days, days.table(counts))
+    weight, table = _weights(days, table), np.nan_to_num(table)
+    cushion = typical.mean() + 1e-9
+    own_level = _own_levels(days, table - pattern, pattern, typical + 1e-9, weight)
+    every_day = np.zeros(len(days), int)
+    level = _faded_mean(own_level, weight.mean(axis=1, keepdims=True), LEVEL_HALF_LIFE, every_day, 1)
+    shapes, weight = table / own_level, weight * own_level
+    daily = _faded_mean(shapes, weight, DAILY_HALF_LIFE, every_day, float(np.nanmean(values)))
+    lasting, recent = _corrections(days, shapes - daily, weight)
+    parts = np.array([*lasting, *recent, days.smooth(daily, 0.75 * days.step) - daily, table / level - daily])
+    evidence = parts * (np.sqrt(weight / own_level) / (typical + 0.3 * cushion))
+    shares = _shares(evidence.reshape(len(parts), -1), weight.ravel() > 0.01, len(lasting), days.step)
+    return np.asarray(level * (daily + np.tensordot(shares, parts[:-1], 1)))
 
 
-def _weighted_mean(weights: Floats, table: Floats, default: float) -> Floats:
-    total = weights @ np.isfinite(table).astype(float)
-    means = np.full(total.shape, float(default))
-    np.divide(weights @ np.nan_to_num(table), total, out=means, where=total > 0)
-    return means
+def weekday_means(days: Days, values: Floats) -> Floats:
+    """From Monday 00:00. A weekday that was never seen gets the daily mean."""
+    table = days.table(values)
+    weight, table = _weights(days, table), np.nan_to_num(table)
+    daily = _faded_mean(table, weight, DAILY_HALF_LIFE, np.zeros(len(days), int), 0)[-1]
+    return days.coming_week(daily + _faded_mean(table - daily, weight, WEEKDAY_HALF_LIFE, days.weekday, 0, 0.01))
+
+
+def _weights(days: Days, table: Floats) -> Floats:
+    distance = np.abs(days.after_holiday[: len(days), None])
+    return np.where(np.isfinite(table), np.select([distance == 0, distance == 1], HOLIDAY_WEIGHTS, 1), 0)
+
+
+def _pattern(days: Days, table: Floats) -> Floats:
+    """Each day's weekday, over the whole history."""
+    table = np.where(days.after_holiday[: len(days), None] == 0, np.nan, table)
+    daily = means_of_known(table, 0)
+    return np.array([means_of_known(table[days.weekday == weekday], daily) for weekday in range(7)])[days.weekday]
+
+
+def _own_levels(days: Days, excess: Floats, pattern: Floats, typical: Floats, weight: Floats) -> Floats:
+    """A column: each day's total over its weekday's. Where weekdays differ by chance, that is the days' doing."""
+    luck = (weight * excess).sum(axis=1) / ((weight * typical).sum(axis=1) + typical.mean())
+    seen, weekend = weight.mean(axis=1), days.weekday >= SATURDAY
+    totals = pattern.sum(axis=1)
+    apart = (totals - np.where(weekend, totals[weekend].mean(), totals[~weekend].mean())) / typical.sum(axis=1)
+    chance = seen @ luck**2 / max(seen.sum() - 7, 1) * 5 / max(seen.sum(), 1)  # of the 7 means, 5 are free
+    by_chance = min(chance / (np.mean(apart**2) + 1e-12), 1)
+    return np.asarray(np.maximum(1 + luck + by_chance * apart, 0.05)[:, None] ** LEVEL_POWER)
+
+
+def _corrections(days: Days, special: Floats, weight: Floats) -> tuple[list[Floats], list[Floats]]:
+    """Ways to improve on the daily shape: those that last, and those of late."""
+
+    def mean(table: Floats, half_life: float, kinds: Ints, default: Floats | float = 0) -> Floats:
+        return _faded_mean(table, weight, half_life, kinds, default, 0.01)
+
+    def split(tables: list[Floats]) -> list[Floats]:
+        return [part for table in tables for broad in [days.smooth(table, BROAD)] for part in (broad, table - broad)]
+
+    weekend = (days.weekday >= SATURDAY).astype(int)
+    similar = mean(special, SIMILAR_HALF_LIFE, weekend)
+    surprise = special - mean(special, WEEKDAY_HALF_LIFE, days.weekday, similar)
+    limit = ODD_DEVIATIONS * np.sqrt((weight * surprise**2).sum(axis=0) / (weight.sum(axis=0) + 1e-9))
+    special = special - surprise + surprise.clip(-limit, limit)
+    similar = mean(special, SIMILAR_HALF_LIFE, weekend)
+    weekday = mean(special, WEEKDAY_HALF_LIFE, days.weekday, similar)
+    surprise = special - weekday
+    recent = [mean(surprise, half_life, weekend) for half_life in RECENT_SIMILAR_HALF_LIVES]
+    recent += [mean(special, half_life, days.weekday, weekday) - weekday for half_life in RECENT_WEEKDAY_HALF_LIVES]
+    surprise = surprise * np.minimum(weight, 1)
+    last_days = signal.lfilter([0, 0.5], [1, -0.5], surprise, axis=0)  # it fades through the coming week
+    return split([similar, weekday - similar]), [*split([*recent, last_days]), *_last_year(days, surprise)]
+
+
+def _last_year(days: Days, surprise: Floats) -> list[Floats]:
+    """The same weekday and the same season, which know school terms and new timetables. Holidays have no part."""
+    if len(days) <= WEEKS_52 + EARLY_DAYS:
+        return []
+    ordinary = np.abs(days.after_holiday[: len(days), None]) > 1
+    earlier = np.zeros_like(surprise)
+    earlier[WEEKS_52:] = days.smooth((surprise * ordinary)[:-WEEKS_52], HOUR / 2)
+    return [earlier * ordinary, ndimage.uniform_filter1d(earlier, 3 * SEASON_DAYS, axis=0)]
+
+
+def _shares(evidence: Floats, known: Bools, lasting: int, step: int) -> Floats:
+    """Between 0 and 1. `evidence` has a row for each part, and a last for what they should add up to."""
+    lag = max(1, round(KNOWN_ERROR_LAG / step))
+    both = known[lag:] & known[:-lag]
+    changes = (evidence[:, lag:] - KNOWN_ERROR_SHARE * evidence[:, :-lag]) * both
+    moments, parts = changes @ changes.T, len(evidence) - 1
+    penalty = SHARE_PRECISION * moments[-1, -1] / max(both.sum(), 1) + 1e-9
+    root = np.linalg.cholesky(moments[:-1, :-1] + penalty * np.eye(parts))
+    target = moments[:-1, -1] + penalty * LASTING_SHARE * (np.arange(parts) < lasting)
+    return np.asarray(optimize.lsq_linear(root.T, np.linalg.solve(root, target), (0, 1), method="bvls").x)
+
+
+def _faded_mean(
+    table: Floats, weight: Floats, half_life: float, kinds: Ints, default: Floats | float, cushion: float = 1e-9
+) -> Floats:
+    """For each day, of the other days of its kind. The default has the weight of `cushion` days."""
+    defaults = np.full(table.shape, default, float)
+    return _fade(table, weight, 0.5 ** (1 / half_life), kinds, defaults, cushion)
+
+
+@kernel
+def _fade(table: Floats, weight: Floats, keep: float, kinds: Ints, defaults: Floats, cushion: float) -> Floats:
+    sums, weights = cushion * defaults, np.full(table.shape, cushion)
+    forwards, backwards = np.arange(len(table)), np.arange(min(len(table), 2 * EARLY_DAYS) - 1, -1, -1)
+    for order, rows in ((forwards, len(table)), (backwards, EARLY_DAYS)):
+        total, total_weight = np.zeros((7, table.shape[1])), np.zeros((7, table.shape[1]))
+        for day in order:
+            kind = kinds[day]
+            for t in range(table.shape[1]):
+                if day < rows:
+                    sums[day, t] += total[kind, t]
+                    weights[day, t] += total_weight[kind, t]
+                total[kind, t] = keep * total[kind, t] + weight[day, t] * table[day, t]
+                total_weight[kind, t] = keep * total_weight[kind, t] + weight[day, t]
+    return np.asarray(sums / weights)

@@ -13,12 +13,13 @@ import numpy as np
 from estimators.demand.announced import usual_counts
 from estimators.demand.chain import DemandChain
 from estimators.demand.first_days import fit_first_days
-from estimators.demand.fit import MIN_DAYS, fit_forecaster
+from estimators.demand.fit import MIN_DAYS, fit_baseline, fit_forecaster
 from estimators.demand.fit_lasting import as_at_present, chain_at_present, fit_changes
 from estimators.demand.lasting import FittedChanges
 from estimators.demand.series import Series
 from estimators.detectors.congestion import Curves, critical_ratios
 from estimators.domain.history import History
+from estimators.domain.public_holidays import NO_HOLIDAYS, PublicHolidays
 from estimators.domain.vocabulary import DAY, INTERVAL
 from estimators.queue.evidence import gather
 from estimators.queue.fit import fit_queue
@@ -41,6 +42,7 @@ def fit_dynamics(
     rounds: Sequence[int],
     start: Dynamics | None = None,
     changes: Sequence[Change] = (),
+    holidays: PublicHolidays = NO_HOLIDAYS,
 ) -> Dynamics:
     """`history` has its faults removed, and `rates` is the response by hour of day and roadway.
 
@@ -49,14 +51,14 @@ def fit_dynamics(
     events = history.events.known_at(history.end)
 
     def as_usual(demand: Floats) -> Series:
-        series = Series(history.start, INTERVAL, history.zone, demand, history.flights)
+        series = Series(history.start, INTERVAL, history.zone, demand, history.flights, holidays)
         return replace(series, counts=usual_counts(series, events))
 
     series = as_usual(_conserving_demand(history, curves, rates))
     lasting = FittedChanges(period=(history.start, history.end), each=fit_changes(series, events, chain))
     series, chain = as_at_present(series, lasting.each), chain_at_present(chain, lasting.each)
     enough = np.isfinite(series.counts).sum(axis=0).min() * INTERVAL >= MIN_DAYS * DAY
-    fit_demand = fit_forecaster if enough else fit_first_days
+    fit_demand, fit_finally = (fit_baseline, fit_forecaster) if enough else (fit_first_days, fit_first_days)
     since = {change.roadway.column: change.since for change in changes if change.quantity is Quantity.CAPACITY}
     current = [history.times >= since.get(r, 0) for r in (0, 1)]
     queues = start.queues if start else None
@@ -74,7 +76,7 @@ def fit_dynamics(
             series = as_at_present(series, lasting.each)
     assert queues, "there is at least one round"
     known = shows_capacity(history, curves)
-    return Dynamics(forecaster=fit_demand(series, chain)[0], queues=queues, capacity_known=known, lasting=lasting)
+    return Dynamics(forecaster=fit_finally(series, chain)[0], queues=queues, capacity_known=known, lasting=lasting)
 
 
 def _recovered_demand(queue: QueueModel, evidence: Evidence) -> Floats:

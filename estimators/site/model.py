@@ -59,9 +59,15 @@ def _hold_no_lasting_change(model: Json) -> Json:
     return model
 
 
+def _know_no_holidays(model: Json) -> Json:
+    if dynamics := model["dynamics"]:
+        dynamics["forecaster"] |= {"holidays": {}, "next_hours": None}
+    return model
+
+
 class SiteModel(Saved):
-    UPGRADES = (_say_which_capacities_are_known, _hold_no_lasting_change)
-    format: Literal[3] = 3
+    UPGRADES = (_say_which_capacities_are_known, _hold_no_lasting_change, _know_no_holidays)
+    format: Literal[4] = 4
     fitted_at: Instant
     history_start: Instant
     history_end: Instant

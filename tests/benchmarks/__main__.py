@@ -2,8 +2,8 @@
 
 python -m tests.benchmarks [--quick] [--xlogit PYTHON] [--larch PYTHON] [--biogeme PYTHON] [--choicedesign PYTHON]
 
-Each peer is installed in an environment of its own, and is named by that environment's Python. SimPy is
-looked for on PYTHONPATH.
+Each peer is installed in an environment of its own, and is named by that environment's Python. SimPy and
+LightGBM are looked for on PYTHONPATH.
 """
 
 import argparse
@@ -20,6 +20,7 @@ control --engine sumo
 incidents
 real_roads
 what_if
+forecast
 response_coverage
 response_changes
 response_own_history
@@ -27,6 +28,7 @@ response_planted
 published_regression
 detectors
 console
+week
 notifications
 load
 feeds
@@ -38,6 +40,7 @@ survey_recovery
 terminal
 """
 PEER_OPTIONS = {
+    "forecast": {"packages": "--packages"},
     "choice": {"xlogit": "--xlogit", "larch": "--larch", "biogeme": "--biogeme"},
     "survey_design": {"choicedesign": "--peer"},
 }
@@ -46,7 +49,7 @@ parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.R
 parser.add_argument("--quick", action="store_true")
 for peers in PEER_OPTIONS.values():
     for peer in peers:
-        parser.add_argument(f"--{peer}", metavar="PYTHON")
+        parser.add_argument(f"--{peer}", metavar="FOLDER" if peer == "packages" else "PYTHON")
 options, failed = vars(parser.parse_args()), []
 for line in BENCHMARKS.strip().splitlines():
     name, *flags = line.split()

@@ -6,7 +6,15 @@ from typing import Annotated
 import typer
 
 from controller.cli.command import command
-from controller.cli.options import DateOrderOption, WhereOption, ZoneOption, conditions, named_zone
+from controller.cli.options import (
+    CountryOption,
+    DateOrderOption,
+    RegionOption,
+    WhereOption,
+    ZoneOption,
+    conditions,
+    named_zone,
+)
 from controller.reports.report import Report
 
 commands = typer.Typer()
@@ -26,16 +34,20 @@ def backtest(
     ] = None,
     where: WhereOption = None,
     timezone: ZoneOption = None,
+    country: CountryOption = None,
+    region: RegionOption = None,
     date_order: DateOrderOption = None,
 ) -> Report:
     """Score the demand forecaster on any series of counts.
 
     It is refitted each day on what came before, as the service does. No curbwise.toml is needed.
+    With neither --country nor --timezone, the public holidays are those of the US.
     """
     from controller.reports.backtest import backtest_report
     from controller.reports.progress import counting
     from controller.reports.text import warn
-    from controller.usecases.backtest import CountsFile, backtest_file
+    from controller.usecases.backtest import CountsFile, backtest_file, holidays_for
 
     counts = CountsFile(file, time_ or ["time"], count, conditions(where), date_order, named_zone(timezone))
-    return backtest_report(backtest_file(counts, flights, start, warn, counting), count, start)
+    holidays = holidays_for(country, region, counts.zone)
+    return backtest_report(backtest_file(counts, holidays, flights, start, warn, counting), count, start, holidays)
