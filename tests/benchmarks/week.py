@@ -64,7 +64,7 @@ def measure(folder, step_minutes, browser):
                 arguments = [sys.executable, "-m", "controller.cli", "forecast", "--hours", "168"]
                 subprocess.run(arguments, cwd=home.folder, check=True, capture_output=True)
 
-            for first, last in ((0, 10), (10, 1000)):
+            for first, last in ((0, 10), (10, 990)):
                 for number in range(first, last):
                     api.post(f"{SITE}/calendar", json=works(number, now + number * 8 * HOUR)).raise_for_status()
                 print(f"Steps of {step_minutes} min, {last} entries")
