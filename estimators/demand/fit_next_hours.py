@@ -10,10 +10,10 @@ from estimators.domain.vocabulary import DAY, HOUR
 from estimators.support.arrays import Floats
 from estimators.support.compiled import kernel
 
-LEAST_DAYS, HALF_WEIGHT_DAYS = 14, 15
+LEAST_DAYS, HALF_WEIGHT_DAYS = 14, 10
 FLOOR_SHARE = 0.1
 """Of the mean count."""
-PENALTY, TIME_OF_DAY_PENALTY = 100, 40
+PENALTY, TIME_OF_DAY_PENALTY = 50, 20
 """Precisions of a coefficient, and of how an hour's differs from it."""
 TIME_OF_DAY_SMOOTHING, FINEST_STEP = 0.4 * HOUR, HOUR // 2
 
