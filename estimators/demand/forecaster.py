@@ -23,6 +23,7 @@ import numpy as np
 from pydantic import ConfigDict, Field
 
 from estimators.demand.chain import SHIFTS, DemandChain
+from estimators.demand.days import weekday_of
 from estimators.demand.holidays import Holidays
 from estimators.demand.next_hours import NextHours
 from estimators.demand.residuals import Grid, ResidualProcess
@@ -162,9 +163,9 @@ class Forecaster(Frozen):
         if step == INTERVAL and (offset := start % step):
             around = self.baseline(start - offset, steps + 1, zone, flights, known_at)
             return np.asarray(around[:-1] + (around[1:] - around[:-1]) * offset / step)
-        times = start + np.arange(steps) * step
-        slots = second_of_week(times, zone) // step
-        expected = self.holidays.applied(self._usual[slots], self._usual, wall_seconds(times, zone))
+        wall = wall_seconds(start + np.arange(steps) * step, zone)
+        slots = (weekday_of(wall // DAY) * DAY + wall % DAY) // step
+        expected = self.holidays.applied(self._usual[slots], self._usual, wall)
         if self.schedule and len(flights):
             expected = expected + self.schedule.change(flights.listed_at(known_at), start, step, slots, zone)
         return np.where(self.is_unknown(start, steps, zone)[:, None], 0, np.maximum(expected, 0))

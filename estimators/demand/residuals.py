@@ -129,7 +129,7 @@ class ResidualProcess(Frozen):
         """
         scales = self.scales(baseline, second_of_day).reshape(len(SHAPES), -1)
         kinds = _covariances(self.step, self.level, self.bursts, self.timing, len(baseline))
-        covariance = np.einsum("kij,ki,kj->ij", kinds, scales, scales)
+        covariance = _scaled_sum(kinds, scales)
         for error in errors:
             covariance += np.outer(error, error)
         if drifting is not None:
@@ -161,6 +161,16 @@ class ResidualProcess(Frozen):
         keep = (later / now) ** (self.step / HOUR)
         terms = np.column_stack([keep, now, np.sum(self.bursts, axis=0), np.sum(self.timing, axis=0)])
         return [FilterTerms(*row) for row in terms.tolist()]
+
+
+@kernel
+def _scaled_sum(kinds: Floats, scales: Floats) -> Floats:
+    covariance = np.zeros(kinds.shape[1:])
+    for k in range(len(kinds)):
+        for i in range(len(covariance)):
+            for j in range(len(covariance)):
+                covariance[i, j] += scales[k, i] * kinds[k, i, j] * scales[k, j]
+    return covariance
 
 
 @kernel

@@ -28,7 +28,7 @@ BROAD = 1 * HOUR
 """Each part is split into what is broader than this and the noisier rest."""
 KNOWN_ERROR_LAG, KNOWN_ERROR_SHARE = 1.5 * HOUR, 0.7
 """The last hours' error will be known when forecasting, so the profile earns little by explaining it."""
-WEEKS_52, SEASON_DAYS = 364, 5
+WEEKS_52, SEASON_DAYS = 364, 15
 LASTING_SHARE, SHARE_PRECISION = 0.7, 60
 """Before any evidence, the lasting parts have this share and the recent ones none."""
 
@@ -113,7 +113,7 @@ def _last_year(days: Days, surprise: Floats) -> list[Floats]:
     ordinary = np.abs(days.after_holiday[: len(days), None]) > 1
     earlier = np.zeros_like(surprise)
     earlier[WEEKS_52:] = days.smooth((surprise * ordinary)[:-WEEKS_52], HOUR / 2)
-    return [earlier * ordinary, ndimage.uniform_filter1d(earlier, 3 * SEASON_DAYS, axis=0)]
+    return [earlier * ordinary, ndimage.uniform_filter1d(earlier, SEASON_DAYS, axis=0)]
 
 
 def _shares(evidence: Floats, known: Bools, lasting: int, step: int) -> Floats:

@@ -18,6 +18,7 @@ control --scenario regional --days 7
 control --scenario irregular --days 7
 control --engine sumo
 incidents
+mode_shift
 real_roads
 what_if
 forecast

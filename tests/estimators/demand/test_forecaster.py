@@ -136,3 +136,24 @@ def test_on_real_checkpoint_counts_it_beats_ridge_regression_and_the_schedule_do
     )
     assert (without < (291, 330)).all()
     assert (with_flights <= 1.002 * without).all()
+
+
+def test_a_thin_evening_foretells_a_busy_night_where_it_has_before():
+    rng = np.random.default_rng(0)
+    means, delayed = np.full((121, 24), 400.0), rng.random(121) < 0.3
+    delayed[-1] = True
+    means[delayed, 18:22] -= 100
+    means[delayed, 22:] += 200
+    series = Series(0, HOUR, ZoneInfo("UTC"), rng.poisson(means).reshape(-1, 1).astype(float))
+    forecaster, _ = fit_forecaster(series.rows(0, 120 * 24), default_chain())
+    assert (forecaster.forecast(series.rows(0, 120 * 24 + 22), 2).mean > 540).all()  # its usual is 460
+    assert forecaster.forecast(series.rows(0, 120 * 24 + 20), 2).mean == pytest.approx(300, abs=40)
+
+
+def test_erratic_hours_widen_the_band():
+    series = weekly_series(29)
+    forecaster, _ = fit_forecaster(series.rows(0, 28 * PER_DAY), default_chain())
+    past = series.rows(0, 28 * PER_DAY + 60)
+    calm = forecaster.forecast(past, 4).deviation
+    past.counts[-12:, 0] += np.tile([35, -35], 6)
+    assert (forecaster.forecast(past, 4).deviation > 1.5 * calm).all()
