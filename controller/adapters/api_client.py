@@ -11,7 +11,7 @@ import httpx
 from controller.config.loading import load_config
 from estimators.errors import CurbwiseError, InputError
 
-PATIENCE_SECONDS = 30
+TIMEOUT_SECONDS = 30
 
 
 class Refusal(CurbwiseError):
@@ -72,7 +72,7 @@ class SiteClient:
                 json=None if in_query else fields,
                 headers={"Authorization": f"Bearer {self._token}"},
                 verify=self._trust,
-                timeout=PATIENCE_SECONDS,
+                timeout=TIMEOUT_SECONDS,
                 # A proxy named in the environment must not be handed the token.
                 trust_env=False,
             )

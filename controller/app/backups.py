@@ -9,12 +9,12 @@ import time
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
 from controller.config.loading import Config
 from controller.service.modes import overrides_to_come
+from controller.storage.database import copy_database, damage
 from controller.storage.lock import LOCK_NAME, exclusive_use
 from controller.storage.site import all_sites
 from estimators.domain.vocabulary import Instant
@@ -107,16 +107,6 @@ def restore(archive: Path, folder: Path, site: str | None, replace: bool) -> Res
     return Restored(made_at, files, aside)
 
 
-def damage(database: Path) -> str:
-    """What SQLite finds wrong with it, or nothing."""
-    try:
-        with closing(sqlite3.connect(database)) as sql:
-            (verdict,) = sql.execute("PRAGMA quick_check(1)").fetchone()
-    except sqlite3.Error as error:
-        return str(error)
-    return "" if verdict == "ok" else " ".join(verdict.split())
-
-
 def _entries(folder: Path) -> list[Path]:
     """A leading dot marks what a restore is working on or has moved aside; no site's name has one."""
     others = (LOCK_NAME, "lost+found")
@@ -135,8 +125,7 @@ def _take_snapshot(database: Path, snapshot: Path) -> bool:
     """False if the database is damaged."""
     snapshot.unlink(missing_ok=True)
     try:
-        with closing(sqlite3.connect(database, timeout=60)) as source, closing(sqlite3.connect(snapshot)) as copy:
-            source.backup(copy)
+        copy_database(database, snapshot)
     except sqlite3.DatabaseError as error:
         if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             raise InputError(f"{database} cannot be copied: {error}.") from None

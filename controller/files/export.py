@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 
 from controller.explanations.sign import sign_document
+from controller.files import plain_formats
 from controller.files.events import event_rows
 from controller.files.writing import Rows
 from controller.storage.journal import calendar, decisions, flights, readings, samples, set_aside, signs
@@ -15,9 +16,7 @@ from estimators.errors import InputError
 
 
 def _readings(journal: Journal, start: Instant, end: Instant, step: int = INTERVAL) -> Rows:
-    yield "time", "roadway", "flow", "speed"
-    for when, *rest in readings.between(journal, start, end, step):
-        yield iso(when, journal.zone), *rest
+    return plain_formats.reading_rows(readings.between(journal, start, end, step), journal.zone)
 
 
 def _samples(journal: Journal, start: Instant, end: Instant) -> Rows:
@@ -27,25 +26,16 @@ def _samples(journal: Journal, start: Instant, end: Instant) -> Rows:
 
 
 def _signs(journal: Journal, start: Instant, end: Instant) -> Rows:
-    yield "start", "end", "message"
-    for on, off, message in signs.shown(journal, start, end):
-        # A confirmed message that is still showing has no end yet.
-        off = max(on + 1, int(time.time())) if off == LATEST else off
-        yield iso(on, journal.zone), iso(off, journal.zone), message
+    # A confirmed message that is still showing has no end yet.
+    periods = (
+        period._replace(end=max(period.start + 1, int(time.time()))) if period.end == LATEST else period
+        for period in signs.shown(journal, start, end)
+    )
+    return plain_formats.sign_rows(periods, journal.zone)
 
 
 def _flights(journal: Journal, start: Instant, end: Instant) -> Rows:
-    yield "flight", "direction", "scheduled", "seats", "estimated", "cancelled"
-    for f in flights.latest_between(journal, start, end):
-        estimated = f.estimated and iso(f.estimated, journal.zone)
-        yield (
-            f.flight,
-            f.direction,
-            iso(f.scheduled, journal.zone),
-            f.seats,
-            estimated,
-            str(f.cancelled).lower(),
-        )
+    return plain_formats.flight_rows(flights.latest_between(journal, start, end), journal.zone)
 
 
 def _events(journal: Journal, start: Instant, end: Instant) -> Rows:

@@ -14,8 +14,9 @@ from controller.files.flight_times import PLACEHOLDER
 from controller.files.numbers import BLANKS
 from controller.files.table import plain
 from estimators.support.arrays import Bools, Singles
+from estimators.support.words import first_few
 
-MAX_WORDS_LISTED = 25
+MAX_LISTED = 25
 
 _CANCELLED = (
     "cancel|annul|anulad|anulat|gestrichen|storniert|entfällt|fällt aus|zrušen|zrusen|odwołan|inställ|innstilt|kansell"
@@ -112,9 +113,10 @@ def _read_column(row_filter: FlightRows, title: str, words: Sequence[str], arriv
     row_filter.unfamiliar_words += listed(_Status.OTHER)
     # The unfamiliar ones come first, since those are the ones to check.
     if flying := listed(_Status.OTHER, _Status.FLYING):
-        row_filter.notes.append(f"Taken to mean flying: {_in_brief(flying)}. Correct any with --cancelled-word.")
+        advice = "Correct any with --cancelled-word."
+        row_filter.notes.append(f"Taken to mean flying: {first_few(flying, MAX_LISTED)}. {advice}")
     if not_flying := listed(_Status.CANCELLED):
-        row_filter.notes.append(f"Taken to mean cancelled: {_in_brief(not_flying)}.")
+        row_filter.notes.append(f"Taken to mean cancelled: {first_few(not_flying, MAX_LISTED)}.")
     elsewhere = rows(_Status.DIVERTED) & arriving
     row_filter.note(elsewhere, "An arrival that was diverted brings nobody, and counts as cancelled")
     return np.where(rows(_Status.UNSTATED), np.float32("nan"), rows(_Status.CANCELLED) | elsewhere)
@@ -122,11 +124,6 @@ def _read_column(row_filter: FlightRows, title: str, words: Sequence[str], arriv
 
 def _is_yes_or_no(cell: str) -> bool:
     return bool(_YES.fullmatch(cell) or _NO.fullmatch(cell))
-
-
-def _in_brief(words: list[str]) -> str:
-    more = f" and {len(words) - MAX_WORDS_LISTED:,} more" if len(words) > MAX_WORDS_LISTED else ""
-    return ", ".join(words[:MAX_WORDS_LISTED]) + more
 
 
 def _status(cell: str, words: Sequence[str], yes_or_no: bool, gives_cause: bool) -> _Status:

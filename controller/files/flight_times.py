@@ -10,8 +10,7 @@ from controller.files.flight_rows import FlightRows
 from controller.files.numbers import blank_cells, read_numbers
 from controller.files.table import Table
 from controller.files.times import read_clocks, read_times, settle_date_order, titled_as_utc
-from controller.files.written_zone import UTC
-from estimators.domain.local_time import from_wall_seconds, wall_seconds
+from estimators.domain.local_time import UTC, from_wall_seconds, wall_seconds
 from estimators.domain.vocabulary import DAY, HOUR, MINUTE, DateOrder, Direction
 from estimators.errors import InputError
 from estimators.support.arrays import Bools, Floats, Ints

@@ -17,6 +17,7 @@ from controller.storage.journal.readings import STRAY_SECONDS
 from estimators.domain.vocabulary import INTERVAL
 from estimators.errors import InputError
 from estimators.support.arrays import Bools, Floats, Ints
+from estimators.support.words import first_few
 
 Row = TypeVar("Row")
 Word = TypeVar("Word", bound=StrEnum)
@@ -79,9 +80,6 @@ class RowFilter:
         self.set_aside(places < 0, f"its {name} is not {' or '.join(kind)}")
         return places.clip(0)
 
-    def words(self, name: str, meaning: Callable[[str], Word | None], kind: type[Word]) -> list[Word]:
-        return list(np.array(list(kind), object)[self.choices(name, meaning, kind)])
-
     def check_times(self, times: Times, what: str) -> None:
         self.set_aside(times.unreadable, f"its {what} is not a date and time")
         self.set_aside(times.skipped, f"its {what} falls in the hour that the spring clock change skips")
@@ -124,9 +122,8 @@ class RowFilter:
         return Parsed(rows, len(self.table), sorted(rejected), self.notes)
 
 
-def list_lines(lines: Sequence[int] | Ints, most: int = 8) -> str:
-    more = f" and {len(lines) - most:,} more" if len(lines) > most else ""
-    return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:most]))}{more}"
+def list_lines(lines: Sequence[int] | Ints) -> str:
+    return f"line{'s' * (len(lines) > 1)} {first_few(lines, 8)}"
 
 
 def lines_by_cause(rejected: Sequence[tuple[int, str, str]]) -> list[str]:

@@ -21,6 +21,7 @@ from estimators.domain.sign_periods import overlay
 from estimators.domain.vocabulary import DAY, DIVERSIONS, WEEK, DateOrder, Message
 from estimators.errors import InputError
 from estimators.support.arrays import Ints
+from estimators.support.words import first_few
 
 HINT = "Name the columns with --start, --end and --message, or the message with --as."
 _WORDS = [plain(message) for message in DIVERSIONS]
@@ -123,9 +124,8 @@ def _messages(row_filter: RowFilter, name: str, wording: Wording) -> NDArray[np.
     return messages
 
 
-def _listed(cells: list[str], most: int = 6) -> str:
-    more = f" and {len(cells) - most:,} more" if len(cells) > most else ""
-    return ", ".join(repr(_as_shown(cell)[:50]) for cell in cells[:most]) + more
+def _listed(cells: list[str]) -> str:
+    return first_few([repr(_as_shown(cell)[:50]) for cell in cells], 6)
 
 
 def _as_shown(cell: str) -> str:

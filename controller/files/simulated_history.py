@@ -3,8 +3,10 @@
 import math
 from pathlib import Path
 
+from controller.files import plain_formats
 from controller.files.writing import Rows, save_csv
-from controller.storage.journal.flights import Flight
+from controller.storage.journal.flight_updates import Flight
+from controller.storage.journal.readings import Reading
 from estimators.domain.flights import Flights
 from estimators.domain.local_time import iso
 from estimators.domain.vocabulary import ROADWAYS, Direction
@@ -35,28 +37,25 @@ def write_history(trial: Trial, folder: Path) -> None:
 
 
 def _readings(trial: Trial) -> Rows:
-    yield "time", "roadway", "flow", "speed"
-    history = trial.so_far
-    steps = history.steps
-    for time, flows, speeds in zip(steps.times.tolist(), steps.flow.tolist(), steps.speed.tolist(), strict=True):
-        for roadway, flow, speed in zip(ROADWAYS, flows, speeds, strict=True):
-            if not math.isnan(flow):
-                yield iso(time, history.zone), roadway, flow, None if math.isnan(speed) else speed
+    steps = trial.so_far.steps
+    readings = (
+        Reading(time, roadway, flow, None if math.isnan(speed) else speed)
+        for time, flows, speeds in zip(steps.times.tolist(), steps.flow.tolist(), steps.speed.tolist(), strict=True)
+        for roadway, flow, speed in zip(ROADWAYS, flows, speeds, strict=True)
+        if not math.isnan(flow)
+    )
+    return plain_formats.reading_rows(readings, trial.history.zone)
 
 
 def _signs(trial: Trial) -> Rows:
-    yield "start", "end", "message"
-    for start, end, message in trial.signs:
-        yield iso(start, trial.history.zone), iso(end, trial.history.zone), message
+    return plain_formats.sign_rows(trial.signs, trial.history.zone)
 
 
 def _flights(trial: Trial) -> Rows:
-    yield "flight", "direction", "scheduled", "seats", "estimated", "cancelled"
     history = trial.so_far
-    latest = {flight[:3]: flight for flight in named_flights(history.flights[history.flights.scheduled < history.end])}
-    for f in latest.values():
-        scheduled, estimated = iso(f.scheduled, history.zone), f.estimated and iso(f.estimated, history.zone)
-        yield f.flight, f.direction, scheduled, f.seats, estimated, str(f.cancelled).lower()
+    versions = named_flights(history.flights[history.flights.scheduled < history.end])
+    latest = {(version.scheduled, version.direction, version.flight): version for version in versions}
+    return plain_formats.flight_rows(latest.values(), history.zone)
 
 
 def _truth(trial: Trial) -> Rows:

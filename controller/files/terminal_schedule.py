@@ -10,10 +10,10 @@ from controller.files.flights import FlightColumns, read_flights
 from controller.files.row_filter import Parsed
 from controller.files.table import read_table
 from controller.files.times import settle_date_order
-from controller.files.written_zone import UTC, written_zone
-from controller.storage.journal.flights import Flight
+from controller.files.written_zone import written_zone
+from controller.storage.journal.flight_updates import Flight
 from estimators.domain.flights import REACH
-from estimators.domain.local_time import utc_offsets
+from estimators.domain.local_time import UTC, utc_offsets
 from estimators.domain.vocabulary import DateOrder, Direction
 from simulators.terminal.schedule import Schedule
 

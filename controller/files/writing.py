@@ -16,7 +16,7 @@ def write_csv(rows: Iterable[Sequence[object]], out: TextIO) -> None:
 
 def _cell(value: object) -> object:
     if isinstance(value, float):
-        return repr(value).removesuffix(".0")
+        return str(value).removesuffix(".0")
     # A spreadsheet would run text that starts like a formula.
     if isinstance(value, str) and value.lstrip().startswith(_FORMULA_MARKS):
         return f"'{value}"

@@ -6,10 +6,10 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from controller.files.table import Table
 from controller.files.times import parse_times
+from estimators.domain.local_time import UTC
 from estimators.domain.vocabulary import DateOrder
 from estimators.errors import InputError
 
-UTC = ZoneInfo("UTC")
 _OFFSET = re.compile(r"(:\d\d(?:[.,]\d+)?\s*(?:[ap]\.?m\.?)?)\s*(?:utc|gmt)?\s*[+-]\d\d?:?(?:\d\d)?$", re.IGNORECASE)
 
 

@@ -13,7 +13,7 @@ from estimators.access.shifts import shift_between
 from estimators.access.vehicles import Outcome
 from estimators.choice.expressions import Values, parse
 from estimators.domain.calendar import Version
-from estimators.support.words import listed
+from estimators.support.words import first_few, listed
 
 MARKETS = ("passengers", "employees")
 MOST_NAMED = 12
@@ -76,8 +76,7 @@ def entry_names(versions: Sequence[Version]) -> str:
 
 
 def _some(names: list[str], between: str = ", ") -> str:
-    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
-    return between.join(names[:MOST_NAMED]) + more
+    return first_few(names, MOST_NAMED, between)
 
 
 def assumptions(airport: Airport) -> dict[str, str]:

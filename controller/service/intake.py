@@ -14,6 +14,7 @@ from controller.service.feeds import plain_topic
 from controller.service.feeds.intake import PREFIX, FeedIntake
 from controller.storage.journal import readings, set_aside, signs, step_readings
 from controller.storage.journal.database import Journal
+from controller.storage.journal.shown_topic import SHOWN_TOPIC
 from estimators.domain.vocabulary import ROADWAYS, Instant, Roadway
 from estimators.errors import InputError
 
@@ -79,7 +80,7 @@ class Intake:
             else:
                 time, message = payloads.parse_shown(delivery.payload)
                 self._clock.check(time)
-                signs.confirm(self._journal, time, message, signs.SHOWN_TOPIC)
+                signs.confirm(self._journal, time, message, SHOWN_TOPIC)
         except InputError as error:
             bad = [(str(error), _as_text(delivery))]
         return Taken(reading, self._set_aside(delivery.topic, bad, now), withdrawn)

@@ -96,7 +96,21 @@ class Database:
             abandoned.unlink()
         with replacing(copy) as draft:
             draft.touch(mode=self.path.stat().st_mode & 0o777)
-            # A connection that is writing cannot be the source of a backup.
-            with closing(sqlite3.connect(self.path)) as source, closing(sqlite3.connect(draft)) as target:
-                source.backup(target)
+            copy_database(self.path, draft)
         return copy
+
+
+def copy_database(path: Path, copy: Path) -> None:
+    """As of one moment. It opens its own connection, since one that is writing cannot be the source of a backup."""
+    with closing(sqlite3.connect(path, timeout=BUSY_SECONDS)) as source, closing(sqlite3.connect(copy)) as target:
+        source.backup(target)
+
+
+def damage(database: Path) -> str:
+    """What SQLite finds wrong with it, or nothing."""
+    try:
+        with closing(sqlite3.connect(database)) as sql:
+            (verdict,) = sql.execute("PRAGMA quick_check(1)").fetchone()
+    except sqlite3.Error as error:
+        return str(error)
+    return "" if verdict == "ok" else " ".join(verdict.split())

@@ -6,7 +6,8 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from controller.files.terminal_schedule import read_plain_flights
-from controller.storage.journal.flights import Flight, latest_between
+from controller.storage.journal.flight_updates import Flight
+from controller.storage.journal.flights import latest_between
 from controller.storage.site import Site
 from controller.usecases.progress import Warn
 from estimators.domain.vocabulary import DateOrder, Instant

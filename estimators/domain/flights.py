@@ -1,13 +1,13 @@
 """The flight schedule, with every version of each flight and the time when that version was believed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from estimators.domain.vocabulary import HOUR, LATEST, Instant
-from estimators.support.arrays import Bools, Floats, Ints
+from estimators.support.arrays import Bools, Columnar, Floats, Ints
 
 MAX_SEATS = 1000
 REACH = 12 * HOUR
@@ -15,7 +15,7 @@ REACH = 12 * HOUR
 
 
 @dataclass(frozen=True)
-class Flights:
+class Flights(Columnar):
     """A row for each version of a flight, in order of scheduled time."""
 
     scheduled: Ints
@@ -52,9 +52,6 @@ class Flights:
 
     def __len__(self) -> int:
         return len(self.scheduled)
-
-    def __getitem__(self, rows: slice | Bools | Ints) -> Self:
-        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     def around(self, start: Instant, end: Instant) -> Self:
         """Every version of the flights that can bear on this period."""

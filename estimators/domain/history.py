@@ -116,10 +116,14 @@ class History:
 
     def vouched(self) -> Self:
         """The same history with the `unvouched` periods missing, for learning what the sign does."""
-        unknown, times = np.zeros(self.flow.shape, bool), self.times
-        for start, end in self.unvouched:
-            unknown[(times < end) & (times + INTERVAL > start)] = True
-        return replace(self.without(unknown), lit=np.where(unknown, 0, self.lit))
+        return self.without_periods(self.unvouched)
+
+    def without_periods(self, periods: Iterable[tuple[Instant, Instant]]) -> Self:
+        """The same history with every interval that these touch missing, and dark."""
+        touched, times = np.zeros(self.flow.shape, bool), self.times
+        for start, end in periods:
+            touched[(times < end) & (times + INTERVAL > start)] = True
+        return replace(self.without(touched), lit=np.where(touched, 0, self.lit))
 
     def without_cuts(self) -> Self:
         """The same history with a roadway missing while its capacity was cut, for learning what it is usually like."""

@@ -9,6 +9,8 @@ import numpy as np
 from estimators.domain.vocabulary import DAY, WEEK, Instant
 from estimators.support.arrays import Ints
 
+UTC = ZoneInfo("UTC")
+
 
 def iso(time: Instant, zone: ZoneInfo) -> str:
     return datetime.fromtimestamp(time, zone).isoformat()

@@ -11,6 +11,7 @@ INTERVAL = 15 * MINUTE
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 WEEK = 7 * DAY
+INTERVALS_PER_DAY = DAY // INTERVAL
 
 # A time outside 1990-2100 is a broken clock, and would stretch a history over centuries.
 EARLIEST: Instant = 631_152_000

@@ -8,11 +8,10 @@ from scipy import linalg, ndimage
 
 from estimators.domain.history import History
 from estimators.domain.local_time import second_of_week
-from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, WEEK
+from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, INTERVALS_PER_DAY, WEEK
 from estimators.support.arrays import Bools, Floats, Ints
 
-SLOTS = DAY // INTERVAL
-WEEKLY_TERMS = SLOTS + np.arange(WEEK // HOUR)
+WEEKLY_TERMS = INTERVALS_PER_DAY + np.arange(WEEK // HOUR)
 """Which of the terms are for the hours of the week."""
 FLIGHT_LEADS = (range(-2, 17, 2), range(-8, 3))
 """Intervals by which a departure, and a landing, may come after its passengers' time at the curb."""
@@ -36,8 +35,8 @@ class Baseline:
         second = second_of_week(history.times, history.zone)
         slot, flights = second % DAY // INTERVAL, _flight_terms(history)
         # A term for every quarter of an hour, so that a sign lit by the clock cannot pass for a response.
-        terms = [(np.eye(SLOTS)[slot], 0.1), (_tents(second, WEEK), 0.2), (_tents(second, DAY), VAGUE)]
-        scheduled = ndimage.maximum_filter1d(flights.any(axis=1), SLOTS // 2)
+        terms = [(np.eye(INTERVALS_PER_DAY)[slot], 0.1), (_tents(second, WEEK), 0.2), (_tents(second, DAY), VAGUE)]
+        scheduled = ndimage.maximum_filter1d(flights.any(axis=1), INTERVALS_PER_DAY // 2)
         if scheduled.any() and not scheduled.all():
             terms.append((_tents(second, DAY) * scheduled[:, None], VAGUE))
         # A lasting change of demand brings the sign on at new hours, which must not pass for drivers defying it.
@@ -56,7 +55,7 @@ class Baseline:
         """Roughly the flow at each interval's time of day, and never near zero."""
         seen = np.isfinite(flow)
         total, count = (
-            ndimage.gaussian_filter1d(np.bincount(self.slot[seen], weights, SLOTS), 2, mode="wrap")
+            ndimage.gaussian_filter1d(np.bincount(self.slot[seen], weights, INTERVALS_PER_DAY), 2, mode="wrap")
             for weights in (flow[seen], np.ones(seen.sum()))
         )
         return np.asarray((total / np.maximum(count, 1e-9))[self.slot] + 0.05 * flow[seen].mean() + 1)
@@ -69,11 +68,11 @@ class Baseline:
     def bridged(self, flow: Floats, queued: Bools) -> Floats:
         """A fit to free flow alone. The flights and a smooth curve carry it across the hours that always jam."""
         typical = self.typical(flow)
-        columns = np.hstack([np.eye(SLOTS)[self.slot], self.flights]) * typical.mean()
-        step = np.roll(np.eye(SLOTS), 1, axis=0) - np.eye(SLOTS)
+        columns = np.hstack([np.eye(INTERVALS_PER_DAY)[self.slot], self.flights]) * typical.mean()
+        step = np.roll(np.eye(INTERVALS_PER_DAY), 1, axis=0) - np.eye(INTERVALS_PER_DAY)
         bend = step @ step / (BEND / 10 if self.flights.size else BEND)
         prior = np.eye(columns.shape[1]) / VAGUE**2
-        prior[:SLOTS, :SLOTS] += bend.T @ bend
+        prior[:INTERVALS_PER_DAY, :INTERVALS_PER_DAY] += bend.T @ bend
         return _regress(np.where(queued, np.nan, flow), typical, columns, prior)
 
 
@@ -105,7 +104,7 @@ def _tents(second: Ints, period: int) -> Floats:
 
 def _flight_terms(history: History) -> Floats:
     """Seats that take off or land at each lead, relative to their mean. Both roadways get both directions."""
-    flights, margin = history.flights.as_known_at(), SLOTS
+    flights, margin = history.flights.as_known_at(), INTERVALS_PER_DAY
     known = np.isfinite(flights.seats)
     seats = np.where(known, flights.seats, flights.seats[known].mean() if known.any() else 1)
     edges = history.start + INTERVAL * np.arange(-margin, len(history) + margin + 1)

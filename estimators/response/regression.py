@@ -14,8 +14,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, optimize
 
-from estimators.domain.vocabulary import Roadway
-from estimators.response.baseline import SLOTS, VAGUE, WEEKLY_TERMS
+from estimators.domain.vocabulary import INTERVALS_PER_DAY, Roadway
+from estimators.response.baseline import VAGUE, WEEKLY_TERMS
 from estimators.response.likelihood import Likelihood
 from estimators.response.posterior import HOURS, hours_of
 from estimators.response.traffic import MEMORIES, Traffic, earlier
@@ -25,7 +25,7 @@ WILD = 5
 """Standard deviations from the forecast beyond which a reading is a fault or a closure."""
 HIDDEN_DEMAND = 0.25
 """The error in the demand behind a jam, as a share of the peak flow."""
-MIN_DARK_READINGS = 2 * SLOTS
+MIN_DARK_READINGS = 2 * INTERVALS_PER_DAY
 MIN_HOURS_LIT = 1
 SURPRISES = 4 * len(MEMORIES)
 """The forecast's first terms: for each roadway, with and without jams."""
@@ -99,7 +99,7 @@ class Regression:
         self._carry_over = step.coefficients(own_demand)[:SURPRISES]
         freedom = max(1 - (step.covariance * step.gram).sum() / len(effect), 0.1)
         errors, leverage = step.unexplained(own_demand) / np.sqrt(freedom), step.unexplained(effect)
-        by_day = np.bincount(np.flatnonzero(self.rows) // SLOTS, leverage * errors)
+        by_day = np.bincount(np.flatnonzero(self.rows) // INTERVALS_PER_DAY, leverage * errors)
         self.overdispersion = max(1.0, float(by_day @ by_day / (leverage @ leverage + 1e-9)))
         self._reweight(errors, rates[self.rows])
         self._learn_spreads(step, own_demand)

@@ -11,7 +11,7 @@ import numpy as np
 
 from estimators.detectors.congestion import FEW_VEHICLES, Curves, full_ratios
 from estimators.domain.history import History
-from estimators.domain.vocabulary import DAY, INTERVAL, ROADWAYS, Instant, Roadway
+from estimators.domain.vocabulary import INTERVAL, INTERVALS_PER_DAY, ROADWAYS, Instant, Roadway
 from estimators.queue.cuts import announced_cuts
 from estimators.support.arrays import Floats
 from estimators.support.documents import Frozen
@@ -26,7 +26,6 @@ FREE_QUANTILE = 0.85
 LEAST_READINGS = 3
 """For a day's figure."""
 MOST_CHANGES = 20
-PER_DAY = DAY // INTERVAL
 
 
 class Quantity(StrEnum):
@@ -54,7 +53,7 @@ def at_present_speeds(history: History) -> tuple[History, list[Change]]:
             row, factor = _first_row(history, found[0]), found[1]
             speed[:row, r] *= factor
             # The day on either side may hold both speeds.
-            speed[max(row - PER_DAY, 0) : row + PER_DAY, r] = np.nan
+            speed[max(row - INTERVALS_PER_DAY, 0) : row + INTERVALS_PER_DAY, r] = np.nan
             since = history.start + row * INTERVAL
             changes.append(Change(roadway=roadway, quantity=Quantity.SPEED, since=since, factor=factor))
     return replace(history, speed=speed), changes
@@ -74,7 +73,9 @@ def capacity_changes(history: History, curves: Curves) -> list[Change]:
 
 def _daily(values: Floats, quantile: float) -> Floats:
     """A figure for each 24 hours, the latest first. NaN where there are too few values."""
-    days = np.pad(values[::-1], (0, -len(values) % PER_DAY), constant_values=np.nan).reshape(-1, PER_DAY)
+    days = np.pad(values[::-1], (0, -len(values) % INTERVALS_PER_DAY), constant_values=np.nan).reshape(
+        -1, INTERVALS_PER_DAY
+    )
     figures, enough = np.full(len(days), np.nan), np.isfinite(days).sum(axis=1) >= LEAST_READINGS
     if enough.any():
         figures[enough] = np.nanquantile(days[enough], quantile, axis=1)
@@ -82,7 +83,7 @@ def _daily(values: Floats, quantile: float) -> Floats:
 
 
 def _first_row(history: History, days_ago: int) -> int:
-    return max(len(history) - days_ago * PER_DAY, 0)
+    return max(len(history) - days_ago * INTERVALS_PER_DAY, 0)
 
 
 def _latest_change(daily: Floats) -> tuple[int, float] | None:

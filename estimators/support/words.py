@@ -1,7 +1,8 @@
 """Counts and lists in a sentence, and text that is safe to put in one."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import islice
 
 
 def counted(count: float, noun: str, spec: str = ",g") -> str:
@@ -13,6 +14,12 @@ def counted(count: float, noun: str, spec: str = ",g") -> str:
 def listed(items: Sequence[str]) -> str:
     """Such as "a, b and c"."""
     return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def first_few(items: Collection[object], most: int, between: str = ", ") -> str:
+    """Such as "a, b and 3 more"."""
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return between.join(map(str, islice(items, most))) + more
 
 
 def one_line(text: str) -> str:

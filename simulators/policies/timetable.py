@@ -9,10 +9,9 @@ import numpy as np
 
 from estimators.domain.history import History
 from estimators.domain.local_time import wall_seconds
-from estimators.domain.vocabulary import DAY, INTERVAL, ROADWAYS, Message
+from estimators.domain.vocabulary import DAY, INTERVAL, INTERVALS_PER_DAY, ROADWAYS, Message
 from simulators.trial.record import Showing
 
-SLOTS = DAY // INTERVAL
 SHARES = (0.03, 0.1, 0.2, 0.3, 0.45)
 LEADS = ((1, 2), (1,), (0, 1, 2), (1, 2, 3))
 
@@ -28,7 +27,7 @@ class Timetable:
     @classmethod
     def read(cls, history: History, jam_speeds: tuple[float, float], share: float, leads: tuple[int, ...]) -> Self:
         """Lit `leads` intervals before each quarter of an hour that was jammed on this share of days."""
-        in_slot = np.eye(SLOTS)[wall_seconds(history.times, history.zone) % DAY // INTERVAL].T
+        in_slot = np.eye(INTERVALS_PER_DAY)[wall_seconds(history.times, history.zone) % DAY // INTERVAL].T
         jammed = in_slot @ (history.speed < jam_speeds) / np.maximum(in_slot @ np.isfinite(history.speed), 1)
         coming = np.max([np.roll(jammed, -lead, axis=0) for lead in leads], axis=0)
         messages = (ROADWAYS[row.argmax()].relief if row.max() >= share else Message.NONE for row in coming)

@@ -7,7 +7,7 @@ import numpy as np
 
 from estimators.domain.history import History
 from estimators.domain.local_time import wall_seconds
-from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, MINUTE, Instant
+from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, INTERVALS_PER_DAY, MINUTE, Instant
 from estimators.support.arrays import Bools, Floats, Ints, runs
 from estimators.support.documents import Frozen
 from estimators.support.estimate import Estimate
@@ -22,7 +22,6 @@ MOST_WEEKS = 18
 LEAST_DAYS = 28
 """A shorter period is reconstructed several times, up to 8, to make about this many."""
 RESPONSE_DRAWS = 40
-PER_DAY = DAY // INTERVAL
 
 
 class SignScore(Frozen):
@@ -89,7 +88,7 @@ def try_signs(setting: Setting, new_controller: Callable[[], SignPolicy], stretc
         world.under_policy(new_controller(), rates),
     ]
     lit = [really_lit, *(run.history.lit for run in tried[1:])]
-    day_starts = np.arange((stretch.start - history.start) // INTERVAL, len(history), PER_DAY)
+    day_starts = np.arange((stretch.start - history.start) // INTERVAL, len(history), INTERVALS_PER_DAY)
 
     def by_day(each_sign: list[Run]) -> Floats:
         unfounded, measures = count.unfounded_hours(*each_sign[:2]), []

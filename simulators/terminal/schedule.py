@@ -1,7 +1,7 @@
 """The flights that a terminal is to handle."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from estimators.demand.curb_profiles import LONG_HAUL_SEATS, flight_kinds
 from estimators.domain.vocabulary import DAY, HOUR, MINUTE
-from estimators.support.arrays import Bools, Floats, Ints
+from estimators.support.arrays import Bools, Columnar, Floats, Ints
 
 BATCH_SEATS = 250_000
 BATCH_DAYS = 64
 
 
 @dataclass(frozen=True)
-class Schedule:
+class Schedule(Columnar):
     """Times are the local clock's, counted like instants, since rosters and habits follow that clock."""
 
     names: NDArray[np.str_]
@@ -35,9 +35,6 @@ class Schedule:
 
     def __len__(self) -> int:
         return len(self.scheduled)
-
-    def __getitem__(self, rows: Bools | Ints) -> Self:
-        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     def flown(self, usual_seats: int) -> Self:
         """The flights that carry anybody, each with its seats."""

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, MINUTE, Direction
+from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, INTERVALS_PER_DAY, MINUTE, Direction
 from estimators.support.arrays import Floats, Ints
 from simulators.terminal.journeys import Journeys
 from simulators.terminal.layout import Facility, Need, Terminal
@@ -12,7 +12,6 @@ from simulators.terminal.summary import FacilityUse, Flow, Histogram, QueueUse, 
 from simulators.terminal.walkers import Activity, Stop
 
 BINS = 20_000
-QUARTERS = DAY // INTERVAL
 
 
 def _slot(times: Floats, seconds: int) -> Ints:
@@ -67,7 +66,7 @@ class _Presence:
     """Heads are counted on every whole minute."""
 
     def __init__(self) -> None:
-        self.most, self.by_quarter = 0, np.zeros(QUARTERS)
+        self.most, self.by_quarter = 0, np.zeros(INTERVALS_PER_DAY)
 
     def add(self, came: Floats, left: Floats, people: Ints) -> None:
         midnight = came.min() // DAY * DAY
@@ -75,13 +74,13 @@ class _Presence:
         minutes = (int(gone.max()) * MINUTE // DAY + 1) * DAY // MINUTE
         heads = np.cumsum(np.bincount(first, people, minutes) - np.bincount(gone, people, minutes))
         self.most = max(self.most, int(heads.max()))
-        self.by_quarter += heads.reshape(-1, QUARTERS, INTERVAL // MINUTE).mean(axis=2).sum(axis=0)
+        self.by_quarter += heads.reshape(-1, INTERVALS_PER_DAY, INTERVAL // MINUTE).mean(axis=2).sum(axis=0)
 
 
 class _Flow:
     def __init__(self) -> None:
         self.entered = self.left = self.missed = 0
-        self.minutes, self.at_curb = _Values(), np.zeros(QUARTERS)
+        self.minutes, self.at_curb = _Values(), np.zeros(INTERVALS_PER_DAY)
 
     def add(self, journeys: Journeys) -> None:
         size, first, last = journeys.walkers.parties.size, journeys.walkers.stops[0], journeys.walkers.stops[-1]
@@ -89,7 +88,7 @@ class _Flow:
         self.left += int(size[last.who[~journeys.missed[last.who]]].sum())
         self.missed += int(size[journeys.missed].sum())
         self.minutes.add((last.left - first.started) / MINUTE, size)
-        self.at_curb += np.bincount(_slot(journeys.at_curb, INTERVAL), size, QUARTERS)
+        self.at_curb += np.bincount(_slot(journeys.at_curb, INTERVAL), size, INTERVALS_PER_DAY)
 
     def flow(self, days: int) -> Flow:
         return Flow(

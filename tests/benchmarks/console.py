@@ -24,6 +24,7 @@ from controller.storage.accounts import sessions, users
 from controller.storage.accounts.database import Accounts
 from controller.storage.accounts.roles import Role
 from controller.storage.journal import decisions, readings, signs
+from controller.storage.journal.shown_topic import SHOWN_TOPIC
 from estimators.domain.vocabulary import DAY, INTERVAL, ROADWAYS, Message
 from tests.support.browser import chromium
 from tests.support.console import PASSWORD, api_client
@@ -56,7 +57,7 @@ def store_history(site, days, rng):
         for start in starts:
             dark = Decision(start, start + LIFETIME, Message.NONE, Source.AUTO, NoCongestion())
             decisions.store(journal, dark, start)
-            signs.confirm(journal, start, Message.NONE, signs.SHOWN_TOPIC)
+            signs.confirm(journal, start, Message.NONE, SHOWN_TOPIC)
 
 
 def watch(url, token, ready, answered):

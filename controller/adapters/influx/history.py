@@ -12,8 +12,7 @@ from controller.config.influx import InfluxSettings
 from controller.files.row_filter import Parsed
 from controller.storage.journal import decisions, forwarding, readings, set_aside
 from controller.storage.journal.database import Journal
-from controller.storage.journal.forwarding import Slot
-from controller.storage.journal.readings import Reading
+from controller.storage.journal.readings import Reading, Slot
 from controller.storage.site import Site
 from controller.usecases.importing import ImportSummary, import_readings
 from controller.usecases.models import load_model, site_curves
@@ -61,7 +60,7 @@ def resend(
     """Readings that the journal never had are deleted only with `prune`: after a restore they are the only copy."""
     curves = site_curves(site, load_model(site))
     with closing(Influx(settings, patient=True)) as server, site.open_journal() as journal:
-        # InfluxDB is read first, so that what the service forwards meanwhile is not taken for a stranger.
+        # InfluxDB is read first, so that what the service forwards meanwhile is in the journal too.
         held = _held(server, site, start, end, progress)
         own, withdrawn = _own(journal, start, end), forwarding.withdrawn_between(journal, start, end)
         if prune and held.keys() - withdrawn and not readings.count(journal):
@@ -69,10 +68,10 @@ def resend(
                 f"{site.journal_path} has no readings, so --prune would delete the only copy. Nothing was changed. "
                 "Check data_folder, or fill the journal with `curbwise import influx`."
             )
-        strangers = set() if prune else held.keys() - own.keys() - withdrawn
-        stale = [slot for slot in held.keys() - strangers if stored.has_surplus(held[slot], own.get(slot))]
+        only_in_influx = set() if prune else held.keys() - own.keys() - withdrawn
+        stale = [slot for slot in held.keys() - only_in_influx if stored.has_surplus(held[slot], own.get(slot))]
         made = list(decisions.between(journal, start, end))
-        result = Resent(len(own), len(made), only_in_influx=len(strangers))
+        result = Resent(len(own), len(made), only_in_influx=len(only_in_influx))
         try:
             stored.delete(server, site.name, stale)
             result.deleted = sum(slot not in own for slot in stale)

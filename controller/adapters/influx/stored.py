@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from controller.adapters.influx.client import Influx, InfluxError, Row, quoted
-from controller.storage.journal.forwarding import Slot
-from controller.storage.journal.readings import TABLES, Reading
+from controller.storage.journal.readings import TABLES, Reading, Slot
 from estimators.domain.vocabulary import DAY, INTERVAL, Instant, Roadway
 
 _TOO_LONG = re.compile(r"file limit|time range", re.IGNORECASE)

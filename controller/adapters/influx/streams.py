@@ -232,7 +232,7 @@ class Withdrawals(Stream):
                 journal.remember(key, str(batch[-1][0]))
         return len(batch)
 
-    def _delete(self, remaining: dict[forwarding.Slot, readings.Reading | None], step: int) -> str:
+    def _delete(self, remaining: dict[readings.Slot, readings.Reading | None], step: int) -> str:
         """Gives what is wrong, or nothing."""
         try:
             stored.delete(self._influx, self._site.name, remaining, step)

@@ -10,10 +10,9 @@ from typing import NamedTuple
 import paho.mqtt.client as mqtt
 from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode, MQTTProtocolVersion
 
-from controller.adapters.mqtt.client import Conversation, configured, new_probe
+from controller.adapters.mqtt.client import BlockingConnection, new_probe
 from controller.config.mqtt import MqttSettings
 
-PATIENCE_SECONDS = 5.0
 LEAK_SECONDS = 0.5
 FIRST_FAILURE_CODE = 0x80
 
@@ -29,12 +28,14 @@ class Access(NamedTuple):
     """Of the outputs. None if the broker cannot be asked without a message getting out."""
 
 
-def examine(broker: Conversation, settings: MqttSettings, probes: Sequence[str], outputs: Sequence[str]) -> Access:
+def examine(
+    broker: BlockingConnection, settings: MqttSettings, probes: Sequence[str], outputs: Sequence[str]
+) -> Access:
     """`broker` has subscribed to the probe topics."""
     sent = _send_probes(broker, probes)
     # Silence proves nothing if the broker has hung up or is slow. An echo would come before this request's answer.
-    is_certain = broker.wait_for(lambda: set(sent.values()) <= broker.heard) or not broker.subscribe(probes[-1:])
-    silent = [topic for topic in probes if sent[topic] not in broker.heard]
+    is_certain = broker.wait_for(lambda: set(sent.values()) <= broker.received) or not broker.subscribe(probes[-1:])
+    silent = [topic for topic in probes if sent[topic] not in broker.received]
     echoing = [topic for topic in probes if topic not in silent]
     unreadable = [topic for topic in silent if is_certain and may_write(settings, topic, new_probe())]
     if not (echoing and _withholds_offers(settings, echoing[0])):
@@ -47,11 +48,11 @@ def examine(broker: Conversation, settings: MqttSettings, probes: Sequence[str],
 def may_write(settings: MqttSettings, topic: str, payload: bytes) -> bool | None:
     """None if the broker does not say. Some brokers deliver the payload."""
     client = _Offers()  # a connection for each, since a broker takes only a few unreleased messages
-    with Conversation(configured(client, settings), settings, PATIENCE_SECONDS) as broker:
-        return client.offer(broker, topic, payload) if broker.is_welcome else None
+    with BlockingConnection(settings, client) as broker:
+        return client.offer(broker, topic, payload) if broker.is_accepted else None
 
 
-def _send_probes(broker: Conversation, topics: Sequence[str]) -> dict[str, bytes]:
+def _send_probes(broker: BlockingConnection, topics: Sequence[str]) -> dict[str, bytes]:
     probes = {topic: new_probe() for topic in topics}
     for topic, probe in probes.items():
         broker.client.publish(topic, probe)  # with QoS 0, so that no absent session has it queued
@@ -65,7 +66,7 @@ class _Offers(mqtt.Client):
         super().__init__(CallbackAPIVersion.VERSION2, protocol=MQTTProtocolVersion.MQTTv5)
         self._allowed: dict[int, bool] = {}
 
-    def offer(self, broker: Conversation, topic: str, payload: bytes) -> bool | None:
+    def offer(self, broker: BlockingConnection, topic: str, payload: bytes) -> bool | None:
         """None if the broker does not say."""
         packet_id = self.publish(topic, payload, qos=2).mid
         broker.wait_for(lambda: packet_id in self._allowed)
@@ -80,9 +81,9 @@ class _Offers(mqtt.Client):
 def _withholds_offers(settings: MqttSettings, echoing: str) -> bool:
     """The standard lets a broker pass a message on at the first step, so that is tried on a harmless topic."""
     client, probe = _Offers(), new_probe()
-    with Conversation(configured(client, settings), settings, PATIENCE_SECONDS) as broker:
-        if not broker.is_welcome or broker.subscribe([echoing]) or not client.offer(broker, echoing, probe):
+    with BlockingConnection(settings, client) as broker:
+        if not broker.is_accepted or broker.subscribe([echoing]) or not client.offer(broker, echoing, probe):
             return False
         later = _send_probes(broker, [echoing])[echoing]
-        overtaken = broker.wait_for(lambda: later in broker.heard)
-        return overtaken and not broker.wait_for(lambda: probe in broker.heard, LEAK_SECONDS)
+        overtaken = broker.wait_for(lambda: later in broker.received)
+        return overtaken and not broker.wait_for(lambda: probe in broker.received, LEAK_SECONDS)

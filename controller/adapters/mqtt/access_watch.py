@@ -7,7 +7,13 @@ import time
 from collections.abc import Callable, Sequence
 
 from controller.adapters.mqtt import access
-from controller.adapters.mqtt.client import PROBE_TOPIC, STATUS_TOPIC, Conversation, make_client, sign_topic, status
+from controller.adapters.mqtt.client import (
+    PROBE_TOPIC,
+    STATUS_TOPIC,
+    BlockingConnection,
+    sign_topic,
+    status,
+)
 from controller.adapters.mqtt.subscriptions import probe_topic
 from controller.config.mqtt import MqttSettings
 from estimators.domain.vocabulary import MINUTE
@@ -47,9 +53,9 @@ class AccessWatch:
     def _find_trouble(self) -> str:
         is_quiet = time.monotonic() > self._reading_at + QUIET_SECONDS
         inputs = [probe_topic(site) for site in self._sites] if is_quiet else []
-        with Conversation(make_client(self._settings), self._settings, access.PATIENCE_SECONDS) as broker:
+        with BlockingConnection(self._settings) as broker:
             # Rules that go by client id treat this connection unlike the service's, so it would prove nothing.
-            if not broker.is_welcome or broker.subscribe([PROBE_TOPIC, *inputs]):
+            if not broker.is_accepted or broker.subscribe([PROBE_TOPIC, *inputs]):
                 return ""
             found = access.examine(broker, self._settings, [PROBE_TOPIC, *inputs], [*map(sign_topic, self._sites)])
         if found.unwritable:

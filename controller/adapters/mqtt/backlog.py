@@ -10,10 +10,9 @@ from collections.abc import Callable
 
 import paho.mqtt.client as mqtt
 
-from controller.adapters.mqtt.client import PROBE_TOPIC, Conversation, make_client, new_probe
+from controller.adapters.mqtt.client import PROBE_TOPIC, BlockingConnection, new_probe
 from controller.config.mqtt import MqttSettings
 
-PATIENCE_SECONDS = 5.0
 ECHO_SECONDS = 1.0
 REPEAT_SECONDS = 5
 """The second marker is dropped too, until the queue has room."""
@@ -28,11 +27,11 @@ class Backlog:
 
     def mark(self, settings: MqttSettings) -> None:
         """Raises OSError if the broker cannot be reached."""
-        with Conversation(make_client(settings), settings, PATIENCE_SECONDS) as broker:
-            if broker.is_welcome and not broker.subscribe([PROBE_TOPIC]):
+        with BlockingConnection(settings) as broker:
+            if broker.is_accepted and not broker.subscribe([PROBE_TOPIC]):
                 broker.client.publish(PROBE_TOPIC, self._first, qos=1)
                 # Only its echo shows that the access list let it through.
-                self._is_awaited = broker.wait_for(lambda: self._first in broker.heard, ECHO_SECONDS)
+                self._is_awaited = broker.wait_for(lambda: self._first in broker.received, ECHO_SECONDS)
 
     def forget(self) -> None:
         self._is_awaited = False

@@ -17,7 +17,7 @@ import paho.mqtt.client as mqtt
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
-from controller.adapters.mqtt import roll_call
+from controller.adapters.mqtt import client_id_check
 from controller.adapters.mqtt.access_watch import AccessWatch
 from controller.adapters.mqtt.backlog import Backlog
 from controller.adapters.mqtt.client import (
@@ -112,7 +112,7 @@ class Broker:
                 self.report("cannot be reached, or its certificate is not trusted")
 
     def _may_connect(self, session: SessionKeeper) -> bool:
-        if not session.could_be_shared or not roll_call.is_in_use(self.settings, session.client_id):
+        if not session.could_be_shared or not client_id_check.is_in_use(self.settings, session.client_id):
             return True
         if self.settings.client_id:
             self.report("has another curbwise service under this client_id. Give one of them another")
@@ -130,7 +130,7 @@ class _Connection:
         self._broker, self._session, self._router = broker, session, router
         self._unclaimed, self._on_online = unclaimed, on_online
         self.is_open = self.is_subscribed = False
-        self._greeting: ReasonCode | None = None
+        self._connack: ReasonCode | None = None
         self._closed = threading.Event()
         self._lock = threading.Lock()
         self._asked: dict[int | None, list[str]] = {}
@@ -138,7 +138,7 @@ class _Connection:
         self._probe_request: int | None = None
         self._began = self._asked_at = time.monotonic()
         self._unwanted = set(session.filters) - set(router.filters)
-        self._question = roll_call.question(session.client_id)
+        self._question = client_id_check.question(session.client_id)
         self.access = AccessWatch(broker.settings, session.sites)
         self._backlog = Backlog(partial(session.report_overflow, session.connected_until, int(time.time())))
         client = mqtt.Client(
@@ -171,7 +171,7 @@ class _Connection:
         self.client.disconnect()
         if network := self.client._thread:
             network.join(GOODBYE_SECONDS)
-        return self._greeting is not None and not self._greeting.is_failure
+        return self._connack is not None and not self._connack.is_failure
 
     def _tick(self) -> None:
         self._session.tick(connected=self.is_subscribed)
@@ -187,7 +187,7 @@ class _Connection:
             self._session.note_filters(self._router.filters)
 
     def _connected(self, client: mqtt.Client, _data: Any, flags: mqtt.ConnectFlags, reason: ReasonCode, _: Any) -> None:
-        self._greeting = reason
+        self._connack = reason
         if reason.is_failure:
             self._broker.report(f"refused the connection: {reason}. Check the user name and password")
             return
@@ -250,7 +250,7 @@ class _Connection:
 
         if topic in (PROBE_TOPIC, probe_topic(site)):
             if payload == self._question:
-                client.publish(PROBE_TOPIC, roll_call.answer(self._session.client_id))
+                client.publish(PROBE_TOPIC, client_id_check.answer(self._session.client_id))
             self._backlog.hear(payload)
             acknowledge()
         elif self._router.deliver(topic, payload, retained, acknowledge):
@@ -270,5 +270,5 @@ class _Connection:
         if was_subscribed:
             self._session.note_connected()
         # A refusal has already said why. A port that is not a broker's, or that wants TLS, only hangs up.
-        if self._greeting is None or not self._greeting.is_failure:
+        if self._connack is None or not self._connack.is_failure:
             self._broker.report("closed the connection")

@@ -17,6 +17,7 @@ from estimators.errors import InputError
 
 STATUS_TOPIC = "curbwise/status"
 PROBE_TOPIC = "curbwise/doctor"
+TIMEOUT_SECONDS = 5.0
 FILTERS_PER_REQUEST = 8
 """AWS IoT hangs up on a request with more."""
 
@@ -67,33 +68,34 @@ def refused_among(filters: Sequence[str], answers: Sequence[ReasonCode]) -> list
     return [topic for i, topic in enumerate(filters) if i >= len(answers) or answers[i].value != 1]
 
 
-class Conversation:
+class BlockingConnection:
     """Asks and waits on the caller's thread. It takes no session's place, and so none of its messages."""
 
-    def __init__(self, client: mqtt.Client, settings: MqttSettings, patience_seconds: float) -> None:
-        self.client, self._settings, self._patience_seconds = client, settings, patience_seconds
-        self.greeting: ReasonCode | None = None
+    def __init__(self, settings: MqttSettings, client: mqtt.Client | None = None) -> None:
+        client = configured(client, settings) if client else make_client(settings)
+        self.client, self._settings = client, settings
+        self.connack: ReasonCode | None = None
         """The broker's answer to the connection, if it gave one."""
-        self.heard: set[bytes] = set()
+        self.received: set[bytes] = set()
         self._grants: dict[int | None, list[ReasonCode]] = {}
-        client.on_connect = lambda _c, _d, _f, reason, _p: setattr(self, "greeting", reason)
+        client.on_connect = lambda _c, _d, _f, reason, _p: setattr(self, "connack", reason)
         client.on_subscribe = lambda _c, _d, packet_id, reasons, _p: self._grants.update({packet_id: reasons})
-        client.on_message = lambda _c, _d, message: self.heard.add(bytes(message.payload))
+        client.on_message = lambda _c, _d, message: self.received.add(bytes(message.payload))
 
     def __enter__(self) -> Self:
         self.client.connect(self._settings.host, self._settings.port)
-        self.wait_for(lambda: self.greeting is not None)
+        self.wait_for(lambda: self.connack is not None)
         return self
 
     def __exit__(self, *_: object) -> None:
         self.client.disconnect()
 
     @property
-    def is_welcome(self) -> bool:
-        return self.greeting is not None and not self.greeting.is_failure
+    def is_accepted(self) -> bool:
+        return self.connack is not None and not self.connack.is_failure
 
     def wait_for(self, condition: Callable[[], bool], seconds: float | None = None) -> bool:
-        deadline = time.monotonic() + (seconds or self._patience_seconds)
+        deadline = time.monotonic() + (seconds or TIMEOUT_SECONDS)
         while not condition() and time.monotonic() < deadline and not self.client.loop(0.05):
             pass
         return condition()

@@ -4,13 +4,12 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from controller.adapters.mqtt.client import Conversation, make_client
+from controller.adapters.mqtt.client import BlockingConnection
 from controller.config.mqtt import MqttSettings
 from controller.service.feeds.messages import MAX_BYTES
 from controller.service.feeds.suggestion import Arrival
 from estimators.errors import InputError
 
-PATIENCE_SECONDS = 5.0
 LOOK_SECONDS = 0.5
 MAX_MESSAGES = 2000
 
@@ -20,13 +19,13 @@ def listen(
 ) -> list[Arrival]:
     """For so long, or until `is_enough` says so, or Ctrl-C."""
     address, arrivals = f"{settings.host}:{settings.port}", list[Arrival]()
-    broker = Conversation(make_client(settings), settings, PATIENCE_SECONDS)
+    broker = BlockingConnection(settings)
     broker.client.on_message = lambda _c, _d, message: arrivals.append(
         Arrival(message.topic, bytes(message.payload[: MAX_BYTES + 1]), time.time(), bool(message.retain))
     )
     try:
         with suppress(KeyboardInterrupt), broker:
-            if not broker.is_welcome:
+            if not broker.is_accepted:
                 raise InputError(f"The MQTT broker at {address} did not let this user in. `curbwise doctor` says more.")
             if broker.subscribe([topic]):
                 raise InputError(f"The MQTT broker at {address} does not grant {topic}. Check its access list.")

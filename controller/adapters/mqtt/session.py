@@ -12,7 +12,7 @@ from controller.service.alarms import Alarms
 from controller.service.runner import SiteRunner
 from controller.storage.journal.actions import Action
 from controller.storage.mqtt_session import SESSION_NAME, load_session, new_client_id
-from estimators.domain.local_time import iso
+from estimators.domain.local_time import UTC, iso
 from estimators.domain.vocabulary import HOUR, MINUTE, Instant
 
 log = logging.getLogger(__name__)
@@ -98,10 +98,9 @@ class SessionKeeper:
 
         for runner in self._runners.values():
             runner.record(Action("curbwise", "gap", gap(runner.site.zone)))
-        self._alarms.clear(
-            None, Part.BROKER, SUBJECT
-        )  # a second gap is told afresh, even if the first was acknowledged
-        self._alarms.raise_(None, kind, gap(ZoneInfo("UTC")), SUBJECT)
+        # A second gap is told afresh, even if the first was acknowledged.
+        self._alarms.clear(None, Part.BROKER, SUBJECT)
+        self._alarms.raise_(None, kind, gap(UTC), SUBJECT)
 
     def _note(self, **changes: object) -> None:
         with self._lock:

@@ -3,7 +3,7 @@
 import ssl
 
 from controller.adapters.mqtt import access
-from controller.adapters.mqtt.client import PROBE_TOPIC, STATUS_TOPIC, Conversation, make_client, sign_topic
+from controller.adapters.mqtt.client import PROBE_TOPIC, STATUS_TOPIC, BlockingConnection, sign_topic
 from controller.adapters.mqtt.subscriptions import probe_topic, site_filters
 from controller.app.doctor.check import Check
 from controller.config.loading import Config
@@ -28,12 +28,12 @@ def check_broker(config: Config) -> Check:
 
 def _converse(config: Config, address: str) -> Check:
     probes = [PROBE_TOPIC, *map(probe_topic, config.sites)]
-    with Conversation(make_client(config.mqtt), config.mqtt, access.PATIENCE_SECONDS) as broker:
-        if broker.greeting is None:
+    with BlockingConnection(config.mqtt) as broker:
+        if broker.connack is None:
             finding = f"What listens at {address} does not answer as an MQTT broker."
             return Check("failed", "broker", finding, "Check port and tls in [mqtt].")
-        if not broker.is_welcome:
-            finding = f"{address} refused the connection: {broker.greeting}."
+        if not broker.is_accepted:
+            finding = f"{address} refused the connection: {broker.connack}."
             return Check("failed", "broker", finding, "Check username and password in [mqtt].")
         if refused := broker.subscribe([topic for site in config.sites for topic in site_filters(site)]):
             return Check("failed", "broker", f"{address} does not grant {refused[0]} with QoS 1.", _ACCESS_LIST)

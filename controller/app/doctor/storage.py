@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from controller.app.backups import damage
 from controller.app.doctor.check import Check
 from controller.app.watchdog import disk_shortage
 from controller.explanations.trust import trust_sentences
+from controller.storage.database import damage
 from controller.storage.journal import history, readings, set_aside
 from controller.storage.journal.database import Journal
 from controller.storage.site import Site

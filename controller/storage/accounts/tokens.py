@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from controller.storage.accounts.database import Accounts
 from controller.storage.accounts.roles import Actor, Identity, Role
-from controller.storage.accounts.users import UTC, checked_name
-from estimators.domain.local_time import iso
+from controller.storage.accounts.users import checked_name
+from estimators.domain.local_time import UTC, iso
 from estimators.domain.vocabulary import MINUTE, Instant
 from estimators.errors import InputError
 

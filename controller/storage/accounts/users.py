@@ -6,20 +6,17 @@ import time
 import unicodedata
 from functools import cache
 from typing import NamedTuple
-from zoneinfo import ZoneInfo
 
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
 from controller.storage.accounts.database import Accounts
 from controller.storage.accounts.roles import Actor, Identity, Role
-from estimators.domain.local_time import iso
+from estimators.domain.local_time import UTC, iso
 from estimators.domain.vocabulary import Instant
 from estimators.errors import InputError
 from estimators.support.documents import did_you_mean
 
-UTC = ZoneInfo("UTC")
-"""Accounts belong to no one site, so their times are in no site's zone."""
 MIN_PASSWORD, MAX_PASSWORD = 12, 256
 RESERVED_NAMES = frozenset({"auto", "failsafe", "curbwise", "configuration", "command line", "unknown"})
 

@@ -63,7 +63,7 @@ def remove(journal: Journal, start: Instant, end: Instant, roadway: Roadway | No
 
 def undo(journal: Journal, entry: Import) -> Undone:
     """The version that each of its own replaced takes that one's place. What a person has since changed stays."""
-    heirs = {
+    restated_by = {
         number: other.id
         for other in reversed(imports.later(journal, entry))
         for number in imports.kept_rows(journal, other.id, "restated")
@@ -72,11 +72,12 @@ def undo(journal: Journal, entry: Import) -> Undone:
     query = "SELECT id, entry, known_until, withdrawn_by_import FROM calendar WHERE import_id = ?"
     replaced = "WHERE entry = ? AND withdrawn_by_import = ?"
     for row, number, known_until, successor in sql.execute(query, (entry.id,)).fetchall():
-        stands, heir = known_until == LATEST, heirs.get(number)
-        heir = None if heir and successor and successor < heir else heir  # it restated the successor's version
-        if heir or not (stands or successor):
-            sql.execute("UPDATE calendar SET import_id = ? WHERE id = ?", (heir, row))
-            sql.execute(f"UPDATE calendar SET withdrawn_by_import = ? {replaced}", (heir, number, entry.id))
+        stands, restater = known_until == LATEST, restated_by.get(number)
+        if restater and successor and successor < restater:  # it restated the successor's version
+            restater = None
+        if restater or not (stands or successor):
+            sql.execute("UPDATE calendar SET import_id = ? WHERE id = ?", (restater, row))
+            sql.execute(f"UPDATE calendar SET withdrawn_by_import = ? {replaced}", (restater, number, entry.id))
             kept += 1
             continue
         sql.execute("DELETE FROM calendar WHERE id = ?", (row,))

@@ -15,7 +15,7 @@ import numpy as np
 
 from controller.storage.journal.database import Journal
 from controller.storage.journal.flight_names import flight_key, is_flight_number
-from controller.storage.journal.flight_updates import DIRECTIONS, REGISTRATION, Updates
+from controller.storage.journal.flight_updates import DIRECTIONS, REGISTRATION, Update, Updates
 from estimators.domain.local_time import wall_seconds
 from estimators.domain.vocabulary import DAY, HOUR, LATEST, Instant
 from estimators.support.arrays import Bools, Ints
@@ -44,8 +44,8 @@ class Version(NamedTuple):
 
 
 COLUMNS = ", ".join(Version._fields)
-Update = tuple[Any, ...]
-"""A Version's first seven fields."""
+_KEY = slice(3)
+"""The time, direction and name, which lead both a Version and an Update."""
 
 
 @dataclass
@@ -77,35 +77,45 @@ def match(journal: Journal, updates: Updates, start: Instant, end: Instant, whol
 
 
 def _match_at_same_time(stored: list[Any], updates: Updates, first: int, matches: Matches) -> None:
-    unnamed, restated, others = {row[:3]: row for row in stored}, [], []
-    for place, update in enumerate(zip(*updates.as_lists(), strict=True), first):
-        old = unnamed.pop(update[:3], None)
-        if old is None:
+    """`stored` stays as SQLite gave it, since nearly all of a long history is only restated."""
+    unnamed, restated, others = {row[_KEY]: row for row in stored}, [], []
+    for place, update in enumerate(updates.rows(), first):
+        if (row := unnamed.pop(update[_KEY], None)) is None:
             others.append((place, update))
             continue
         matches.new[place] = False
-        _, _, _, seats, estimated, cancelled, aliases = update
-        same = seats in (None, old[3]) and estimated in (None, old[4]) and cancelled in (None, old[5])
-        if same and aliases in (None, old[6]):
+        if _restates(update, row):
             restated.append(place)
         else:
-            matches.changes[Version(*old)].append(update)
+            matches.changes[Version._make(row)].append(update)
     matches.restated.append(np.array(restated, np.int64))
 
-    times = {update[0] for _, update in others}
-    at_those_times = [Version(*row) for row in stored if row[0] in times]
-    by_name = {(*old[:2], alias): old for old in at_those_times for alias in (old.aliases or "").split()}
-    by_name |= {(*old[:2], flight_key(old.flight)): old for old in at_those_times}
+    times = {update.scheduled for _, update in others}
+    at_those_times = [old for old in map(Version._make, stored if times else ()) if old.scheduled in times]
+    by_name = {
+        (old.scheduled, old.direction, alias): old for old in at_those_times for alias in (old.aliases or "").split()
+    }
+    by_name |= {(old.scheduled, old.direction, flight_key(old.flight)): old for old in at_those_times}
     for place, update in others:
         for name in _names(update):
-            old = by_name.get((update[0], update[1], name))
+            old = by_name.get((update.scheduled, update.direction, name))
             # A cancelled flight's aircraft may be given to another.
-            if old and not (name.startswith(REGISTRATION) and bool(update[5]) != old.cancelled):
+            if old and not (name.startswith(REGISTRATION) and bool(update.cancelled) != old.cancelled):
                 matches.new[place] = False
                 matches.changes[old].insert(0, update)
-                unnamed.pop(old[:3], None)
+                unnamed.pop(old[_KEY], None)
                 break
     matches.absent += map(Version._make, unnamed.values())
+
+
+def _restates(update: Update, row: Sequence[Any]) -> bool:
+    _, _, _, seats, estimated, cancelled, aliases, _, _, _ = row
+    return (
+        update.seats in (None, seats)
+        and update.estimated in (None, estimated)
+        and update.cancelled in (None, cancelled)
+        and update.aliases in (None, aliases)
+    )
 
 
 def _match_retimed(journal: Journal, updates: Updates, matches: Matches, whole_days: bool) -> None:
@@ -118,7 +128,7 @@ def _match_retimed(journal: Journal, updates: Updates, matches: Matches, whole_d
     wanted = {name for _, name, _ in by_name}
     same_name = np.array([flight_key(name) in wanted for name in updates.flight[places]], bool)
     places = places[same_name | updates.aliases[places].astype(bool)]
-    moved = list(zip(*updates[places].as_lists(), strict=True))
+    moved = list(updates[places].rows())
     pairs = sorted(_pairs(moved, absent, by_name))
     if not pairs:
         return
@@ -144,9 +154,10 @@ def _match_retimed(journal: Journal, updates: Updates, matches: Matches, whole_d
             restates and covered and (near or day[1] == new_days[u])
         )
         # Several numbers of one aircraft move together.
-        if plausible and matches.new[places[u]] and retimed.setdefault(i, update[0]) == update[0]:
+        if plausible and matches.new[places[u]] and retimed.setdefault(i, update.scheduled) == update.scheduled:
             matches.new[places[u]] = False
-            matches.changes[old].insert(len(moved) if flight_key(update[2]) == flight_key(old.flight) else 0, update)
+            is_own_number = flight_key(update.flight) == flight_key(old.flight)
+            matches.changes[old].insert(len(moved) if is_own_number else 0, update)
     matches.absent = [old for i, old in enumerate(absent) if i not in retimed]
 
 
@@ -156,12 +167,13 @@ def _pairs(
     """The seconds between an update and a stored flight of the same name, and their places."""
     for u, update in enumerate(updates):
         for name in _names(update):
-            for day in range(update[0] // DAY - 1, update[0] // DAY + 2):
-                for i in by_name.get((update[1], name, day), ()):
-                    if (distance := abs(absent[i].scheduled - update[0])) < DAY - HOUR:
+            for day in range(update.scheduled // DAY - 1, update.scheduled // DAY + 2):
+                for i in by_name.get((update.direction, name, day), ()):
+                    if (distance := abs(absent[i].scheduled - update.scheduled)) < DAY - HOUR:
                         yield distance, u, i
 
 
-def _names(flight: Update) -> list[str]:
+def _names(row: Update | Version) -> list[str]:
     """Its own key, then its codeshares', then its aircraft."""
-    return [flight_key(flight[2]), *sorted((flight[6] or "").split(), key=lambda name: name.startswith(REGISTRATION))]
+    aliases = sorted((row.aliases or "").split(), key=lambda name: name.startswith(REGISTRATION))
+    return [flight_key(row.flight), *aliases]

@@ -32,7 +32,7 @@ def keep(
     """`changed` has each version that the import ended, with the one that follows it."""
     imports.keep_rows(journal, import_id, "ended", [(old, new and new.scheduled) for old, new in changed])
     names = np.fromiter(map(_checksum, restated.flight), np.int64, len(restated))
-    respelled = np.array([_mark(*old[:3]) for old in confirmed], np.int64)
+    respelled = np.array([_mark(old.scheduled, old.direction, old.flight) for old in confirmed], np.int64)
     marks = np.append((restated.scheduled * 2 + restated.arriving) << 30 | names, respelled)
     imports.keep_bytes(journal, import_id, "restated", marks.astype("<i8").tobytes())
 
@@ -76,7 +76,7 @@ def _revert(journal: Journal, entry: Import) -> Undone:
         old = Version(*fields)
         if successor:
             query = f"SELECT 1 FROM undone WHERE ({_FLIGHT}) = (?, ?, ?)"
-            returns = bool(sql.execute(query, (successor, *old[1:3])).fetchone())
+            returns = bool(sql.execute(query, (successor, old.direction, old.flight)).fetchone())
             successors += returns
             returns = returns and not _is_listed(journal, old, 0, entry)
         else:

@@ -1,7 +1,7 @@
 """What a file or a message says about flights, in columns, since a history has millions."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self, overload
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from controller.storage.journal.flight_names import flight_key, is_flight_number
 from estimators.domain.vocabulary import HOUR, Direction, Instant
-from estimators.support.arrays import Bools, Floats, Ints, Singles
+from estimators.support.arrays import Bools, Columnar, Floats, Ints, Singles
 
 SAME_MOVEMENT = HOUR
 """No airline flies one number twice within this, so such rows of one list are a flight and its retiming."""
@@ -29,8 +29,20 @@ class Flight(NamedTuple):
     cancelled: bool | None = None
 
 
+class Update(NamedTuple):
+    """A row of `Updates`, with each field as SQLite takes it."""
+
+    scheduled: Instant
+    direction: str
+    flight: str
+    seats: int | None
+    estimated: Instant | None
+    cancelled: int | None
+    aliases: str | None
+
+
 @dataclass(frozen=True, eq=False)
-class Updates(Sequence[Flight]):
+class Updates(Columnar, Sequence[Flight]):
     """NaN leaves a value as it was."""
 
     scheduled: Ints
@@ -68,21 +80,21 @@ class Updates(Sequence[Flight]):
     def __getitem__(self, rows: int | slice | Bools | Ints) -> Flight | Self:
         if isinstance(rows, int):
             return next(iter(self[np.array([rows])]))
-        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+        return super().__getitem__(rows)
 
     def __iter__(self) -> Iterator[Flight]:
-        for scheduled, direction, flight, seats, estimated, cancelled, _ in zip(*self.as_lists(), strict=True):
+        for scheduled, direction, flight, seats, estimated, cancelled, _ in self.rows():
             said = None if cancelled is None else bool(cancelled)
             yield Flight(scheduled, Direction(direction), flight, seats, estimated, said)
 
     def in_time_order(self) -> Self:
         return self[np.argsort(self.scheduled, kind="stable")] if (np.diff(self.scheduled) < 0).any() else self
 
-    def as_lists(self) -> list[list[Any]]:
-        """Each field as SQLite takes it."""
-        numbers = (whole_or_none(values).tolist() for values in (self.seats, self.estimated, self.cancelled))
+    def rows(self) -> Iterator[Update]:
+        numbers = (_whole_or_none(values).tolist() for values in (self.seats, self.estimated, self.cancelled))
         directions = DIRECTIONS[self.arriving.view(np.int8)]
-        return [self.scheduled.tolist(), directions.tolist(), self.flight.tolist(), *numbers, self.aliases.tolist()]
+        columns = self.scheduled.tolist(), directions.tolist(), self.flight.tolist(), *numbers, self.aliases.tolist()
+        return map(Update._make, zip(*columns, strict=True))
 
     def one_for_each_flight(self) -> tuple[Self, Ints]:
         """Where a flight stands again, the later row updates the earlier. Also gives each row's place in the result."""
@@ -136,7 +148,7 @@ def joined_aliases(old: str | None, new: str | None) -> str | None:
     return " ".join(sorted({*kept, *new.split()}))
 
 
-def whole_or_none(values: Floats | Singles) -> NDArray[np.object_]:
+def _whole_or_none(values: Floats | Singles) -> NDArray[np.object_]:
     known, result = np.isfinite(values), np.full(len(values), None)
     result[known] = values[known].astype(np.int64)
     return result

@@ -9,10 +9,9 @@ import numpy as np
 
 from controller.storage.journal import flight_undo
 from controller.storage.journal.database import Journal, Stored
-from controller.storage.journal.flight_matching import CHUNK, COLUMNS, Matches, Update, Version, match
+from controller.storage.journal.flight_matching import CHUNK, COLUMNS, Matches, Version, match
 from controller.storage.journal.flight_names import flight_key
-from controller.storage.journal.flight_updates import DIRECTIONS, Updates, joined_aliases
-from controller.storage.journal.flight_updates import Flight as Flight
+from controller.storage.journal.flight_updates import DIRECTIONS, Flight, Update, Updates, joined_aliases
 from estimators.domain.flights import REACH, Flights
 from estimators.domain.vocabulary import LATEST, WEEK, Direction, Instant
 from estimators.support.arrays import Bools, Floats, Ints
@@ -112,9 +111,9 @@ def _withdrawn(matches: Matches, replacing: Sequence[tuple[Instant, Instant]]) -
         (time, old.direction, alias)
         for old, news in matches.changes.items()
         for update in news
-        for time in (old.scheduled, update[0])
-        for alias in (flight_key(update[2]), *(update[6] or "").split())
-        if update[6]
+        for time in (old.scheduled, update.scheduled)
+        for alias in (flight_key(update.flight), *(update.aliases or "").split())
+        if update.aliases
     }
     return [
         old

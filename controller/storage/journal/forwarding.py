@@ -6,7 +6,7 @@ Triggers fill `withdrawals`, so that no way of removing a reading can leave it o
 from collections.abc import Iterable
 
 from controller.storage.journal.database import Journal
-from controller.storage.journal.readings import Slot as Slot
+from controller.storage.journal.readings import Slot
 from estimators.domain.vocabulary import INTERVAL, Instant, Roadway
 
 

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from controller.storage.journal import set_aside
 from controller.storage.journal.database import Journal, Stored
 from estimators.domain.local_time import iso
-from estimators.domain.vocabulary import DAY, INTERVAL, LATEST, MINUTE, Instant, Roadway
+from estimators.domain.vocabulary import DAY, INTERVAL, INTERVALS_PER_DAY, LATEST, MINUTE, Instant, Roadway
 
 STRAY_SECONDS = 183 * DAY
 """A mistyped year or a clock that was reset puts a reading at least this far from the rest."""
-FEW_READINGS = 2 * 3 * DAY // INTERVAL
+FEW_READINGS = 2 * 3 * INTERVALS_PER_DAY
 """Three days of both roadways. More than that, however old, is history."""
 
 TABLES = {INTERVAL: "readings", 5 * MINUTE: "readings_5m", MINUTE: "readings_1m"}

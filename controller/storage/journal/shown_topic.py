@@ -36,15 +36,22 @@ def last_report(journal: Journal) -> tuple[Instant, Message] | None:
     return (row[0], Message(row[1])) if row else None
 
 
-def reported(journal: Journal, start: Instant, end: Instant) -> list[SignPeriod]:
-    """Each report up to the next, from the one in force at `start`."""
-    rows = journal.sql.execute(
-        """SELECT time, message FROM confirmations WHERE origin = :origin AND time < :end AND time >=
+def confirmations(
+    journal: Journal, origin: str, start: Instant, end: Instant
+) -> list[tuple[Instant, Instant, str | None]]:
+    """The time, expiry and message of each of this origin's, from the one in force at `start`."""
+    return journal.sql.execute(
+        """SELECT time, until, message FROM confirmations WHERE origin = :origin AND time < :end AND time >=
            coalesce((SELECT max(time) FROM confirmations WHERE origin = :origin AND time <= :start), 0)
            ORDER BY time""",
-        {"origin": SHOWN_TOPIC, "start": start, "end": end},
-    )
-    return [SignPeriod(on, off, Message(message)) for (on, message), (off, _) in pairwise([*rows, (end, "")])]
+        {"origin": origin, "start": start, "end": end},
+    ).fetchall()
+
+
+def reported(journal: Journal, start: Instant, end: Instant) -> list[SignPeriod]:
+    """Each report up to the next, from the one in force at `start`."""
+    rows = [*confirmations(journal, SHOWN_TOPIC, start, end), (end, end, None)]
+    return [SignPeriod(on, off, Message(message)) for (on, _, message), (off, _, _) in pairwise(rows) if message]
 
 
 def account(reports: Sequence[SignPeriod], wanted: Sequence[SignPeriod]) -> Account:

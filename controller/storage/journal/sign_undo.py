@@ -27,7 +27,7 @@ def remove(journal: Journal, start: Instant, end: Instant, import_id: int) -> in
     after = _without(before, start, end)
     if after != before:
         _keep_change(journal, import_id, before, after)
-        _write(journal, before, after)
+        signs.rewrite_log(journal, before, after)
     return len(set(before) - set(after))
 
 
@@ -41,18 +41,13 @@ def undo(journal: Journal, entry: Import) -> Undone:
         given, before = _kept(journal, other.id, "given"), log
         log = overlay(log, given) if other.origin else _without(log, other.start, other.end)
         _keep_change(journal, other.id, before, log)
-    _write(journal, now, log)
+    signs.rewrite_log(journal, now, log)
     return Undone(len(set(now) - set(log)), len(set(log) - set(now)), len(added & set(log)))
 
 
 def _without(log: Sequence[SignPeriod], start: Instant, end: Instant) -> list[SignPeriod]:
     hole = SignPeriod(start, end, Message.NONE)
     return [period for period in overlay(log, [hole]) if period != hole]
-
-
-def _write(journal: Journal, old: Sequence[SignPeriod], new: Sequence[SignPeriod]) -> None:
-    journal.sql.executemany("DELETE FROM sign_log WHERE start = ?", [(period.start,) for period in set(old) - set(new)])
-    journal.sql.executemany("INSERT INTO sign_log VALUES (?, ?, ?)", set(new) - set(old))
 
 
 def _keep_change(journal: Journal, import_id: int, before: Sequence[SignPeriod], after: Sequence[SignPeriod]) -> None:

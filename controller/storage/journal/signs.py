@@ -10,7 +10,7 @@ from itertools import pairwise
 from controller.core.state import LIFETIME
 from controller.storage.journal import set_aside, shown_topic
 from controller.storage.journal.database import Journal, Stored
-from controller.storage.journal.shown_topic import SHOWN_TOPIC as SHOWN_TOPIC
+from controller.storage.journal.shown_topic import SHOWN_TOPIC
 from estimators.domain.history import SignPeriod
 from estimators.domain.local_time import iso
 from estimators.domain.sign_periods import joined, overlay, uncovered
@@ -24,14 +24,18 @@ def store_log(journal: Journal, periods: Sequence[SignPeriod], origin: str, now:
     old = logged(journal, periods[0].start, periods[-1].end)
     merged = overlay(old, periods)
     losers = sorted(set(old) - set(merged))
-    journal.sql.executemany("DELETE FROM sign_log WHERE start = ?", [(loser.start,) for loser in losers])
-    journal.sql.executemany("REPLACE INTO sign_log VALUES (?, ?, ?)", sorted(set(merged) - set(old)))
+    rewrite_log(journal, old, merged)
     for start, end, message in losers:
         content = f"{iso(start, journal.zone)} to {iso(end, journal.zone)}: {message}"
         set_aside.store(journal, [set_aside.SetAside(now, origin, "replaced by an overlapping period", content)])
     unchanged = len(set(periods) & set(old))
     replaced = min(len(losers), len(periods) - unchanged)
     return Stored(len(periods) - unchanged - replaced, unchanged, replaced)
+
+
+def rewrite_log(journal: Journal, old: Sequence[SignPeriod], new: Sequence[SignPeriod]) -> None:
+    journal.sql.executemany("DELETE FROM sign_log WHERE start = ?", [(period.start,) for period in set(old) - set(new)])
+    journal.sql.executemany("REPLACE INTO sign_log VALUES (?, ?, ?)", sorted(set(new) - set(old)))
 
 
 def confirm(journal: Journal, time: Instant, message: Message, origin: str, until: Instant = LATEST) -> None:
@@ -112,12 +116,7 @@ def _read_back(journal: Journal, start: Instant, end: Instant) -> dict[str, list
 
 def _confirmed(journal: Journal, origin: str, start: Instant, end: Instant) -> list[SignPeriod]:
     """One sign's account, dark periods included."""
-    rows = journal.sql.execute(
-        """SELECT time, until, message FROM confirmations WHERE origin = :origin AND time < :end AND time >=
-           coalesce((SELECT max(time) FROM confirmations WHERE origin = :origin AND time <= :start), 0)
-           ORDER BY time""",
-        {"origin": origin, "start": start, "end": end},
-    )
+    rows = shown_topic.confirmations(journal, origin, start, end)
     periods = []
     for (on, until, message), (off, _, _) in pairwise([*rows, (end, end, None)]):
         if message:

@@ -11,7 +11,6 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from controller.adapters.influx.client import Influx
-from controller.adapters.mqtt import access
 from controller.config.influx import InfluxSettings
 from controller.core.alarms import AlarmKind
 from controller.core.orders import Mode, Orders, Override
@@ -104,7 +103,7 @@ def test_the_doctor_blames_no_detector_for_the_gap_between_old_history_and_the_f
 
 def test_the_doctor_on_a_new_site_creates_nothing(home, shipped, monkeypatch):
     assert "Start the broker" in diagnosis(home)["broker"]
-    monkeypatch.setattr(access, "PATIENCE_SECONDS", 2)
+    monkeypatch.setattr("controller.adapters.mqtt.client.TIMEOUT_SECONDS", 2)
     assert "access list" in diagnosis(home.configure(shipped, mqtt=login("flights")))["broker"]
     assert list(home.folder.iterdir()) == [home.config_path]
     home.write("curbwise.toml", "[mqtt]\nprot = 1")

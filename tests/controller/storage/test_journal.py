@@ -7,6 +7,7 @@ import pytest
 from controller.core.reasons import NoCongestion
 from controller.core.state import Decision, Source
 from controller.storage.journal import decisions, flights, history, signs
+from controller.storage.journal.flight_updates import Flight
 from estimators.domain.history import SignPeriod
 from estimators.domain.vocabulary import HOUR, Direction, Message
 from tests.support.field import instant
@@ -56,7 +57,7 @@ def test_a_sign_log_in_the_operators_own_words(home):
 
 
 def test_a_flights_update_is_not_seen_before_it_was_known(journal):
-    flight = flights.Flight(T, Direction.ARRIVAL, "AB1", 180)
+    flight = Flight(T, Direction.ARRIVAL, "AB1", 180)
     flights.store(journal, [flight], T - 5 * HOUR)
     flights.store(journal, [flight._replace(seats=None, estimated=T + HOUR)], T - 3 * HOUR)
     flights.store(journal, [flight._replace(cancelled=True)], T - HOUR)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from controller.adapters.mqtt import access, access_watch, backlog
+from controller.adapters.mqtt import access_watch, backlog
 from controller.adapters.mqtt import broker as mqtt_broker
 from controller.adapters.mqtt.subscriptions import Router, Subscription
 from controller.app.doctor import broker as doctor
@@ -85,7 +85,7 @@ def test_a_queue_that_overflowed_is_an_alarm_and_a_gap_in_the_audit_log(home, tm
 def test_an_access_list_that_delivers_nothing_keeps_the_service_unready_until_it_is_corrected(
     home, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(access, "PATIENCE_SECONDS", 1)
+    monkeypatch.setattr("controller.adapters.mqtt.client.TIMEOUT_SECONDS", 1)
     monkeypatch.setattr(access_watch, "FIRST_SECONDS", 0)
     monkeypatch.setattr(access_watch, "CHECK_SECONDS", 0.1)
     monkeypatch.setattr(access_watch, "RECHECK_SECONDS", 0.1)
@@ -111,7 +111,7 @@ def test_an_access_list_that_delivers_nothing_keeps_the_service_unready_until_it
     ],
 )
 def test_the_service_blames_an_access_list_only_with_proof(home, tmp_path, monkeypatch, left_out, trouble):
-    monkeypatch.setattr(access, "PATIENCE_SECONDS", 1)
+    monkeypatch.setattr("controller.adapters.mqtt.client.TIMEOUT_SECONDS", 1)
     with shipped_without(left_out, home, tmp_path):
         assert access_watch.AccessWatch(load_config(home.config_path).mqtt, ["main"])._find_trouble() == trouble
 
@@ -252,7 +252,7 @@ def test_while_a_subscription_is_refused_the_service_is_not_ready(home, tmp_path
     ],
 )
 def test_the_doctor_finds_what_an_access_list_keeps_in_or_out(home, tmp_path, monkeypatch, left_out, verdict, finding):
-    monkeypatch.setattr(access, "PATIENCE_SECONDS", 1)
+    monkeypatch.setattr("controller.adapters.mqtt.client.TIMEOUT_SECONDS", 1)
     with shipped_without(left_out, home, tmp_path):
         check = doctor.check_broker(load_config(home.config_path))
     assert (check.verdict, finding in check.finding) == (verdict, True), check
@@ -266,7 +266,7 @@ def test_the_doctor_says_nothing_on_a_sign_topic(home, mosquitto, field):
 
 
 def test_the_doctor_admits_what_a_broker_without_mqtt_5_cannot_be_asked(home, monkeypatch):
-    monkeypatch.setattr(access, "PATIENCE_SECONDS", 2)
+    monkeypatch.setattr("controller.adapters.mqtt.client.TIMEOUT_SECONDS", 2)
     with embedded_broker() as port:
         monkeypatch.setenv("CURBWISE_MQTT__PORT", str(port))
         check = doctor.check_broker(load_config(home.config_path))

@@ -5,10 +5,9 @@ A broker gives a session to whoever named it last, so a copy of a data folder wo
 
 import hashlib
 
-from controller.adapters.mqtt.client import PROBE_TOPIC, Conversation, make_client
+from controller.adapters.mqtt.client import PROBE_TOPIC, BlockingConnection
 from controller.config.mqtt import MqttSettings
 
-PATIENCE_SECONDS = 5.0
 ANSWER_SECONDS = 1.0
 
 
@@ -22,11 +21,11 @@ def answer(client_id: str) -> bytes:
 
 def is_in_use(settings: MqttSettings, client_id: str) -> bool:
     """Raises OSError if the broker cannot be reached."""
-    with Conversation(make_client(settings), settings, PATIENCE_SECONDS) as broker:
-        if not broker.is_welcome or broker.subscribe([PROBE_TOPIC]):
+    with BlockingConnection(settings) as broker:
+        if not broker.is_accepted or broker.subscribe([PROBE_TOPIC]):
             return False
         broker.client.publish(PROBE_TOPIC, question(client_id))
-        return broker.wait_for(lambda: answer(client_id) in broker.heard, ANSWER_SECONDS)
+        return broker.wait_for(lambda: answer(client_id) in broker.received, ANSWER_SECONDS)
 
 
 def _digest(client_id: str) -> bytes:
