@@ -14,8 +14,9 @@ from controller.reports.forecast import capacity_figure, caveats, forecast_docum
 from controller.reports.forecast_days import Day, days_of
 from controller.reports.report import Report
 from controller.storage.site import Site
-from controller.usecases.entry_preview import UNSAVED, Preview
+from controller.usecases.entry_preview import Preview
 from controller.usecases.forecasting import SiteForecast
+from estimators.domain.calendar import UNSAVED
 from estimators.domain.local_time import date_and_time
 from estimators.domain.vocabulary import DIVERSIONS, ROADWAYS
 

@@ -7,13 +7,11 @@ from controller.storage.journal import calendar
 from controller.storage.site import Site
 from controller.usecases.calendar import find_entry, with_trip_rates
 from controller.usecases.forecasting import SiteForecast, forecast_site
-from estimators.domain.calendar import Entry, Version
+from estimators.domain.calendar import UNSAVED, Entry, Version
 from estimators.domain.local_time import day_bounds, local_date
 from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, WEEK, Instant
 from estimators.errors import InputError
 
-UNSAVED = 0
-"""No stored entry has this number."""
 AFTERMATH = 2 * HOUR
 """A queue outlasts its cause."""
 
