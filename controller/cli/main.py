@@ -65,11 +65,13 @@ def main() -> None:
     # Its matrices are small, and BLAS's idle threads would spin against the decisions and against each other.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     try:
         app(prog_name="curbwise")
     except CurbwiseError as error:
         sys.exit(f"Error: {error}")
+    except UnicodeEncodeError as error:
+        sys.exit(f"Error: {error.object[:80]!a} is not text in this terminal's encoding. Use a UTF-8 locale.")
     except sqlite3.Error as error:
         sys.exit(f"Error: the journal cannot be used: {error}. Nothing was changed.")
     except OSError as error:

@@ -32,6 +32,8 @@ def _within_rules(pages: Pages) -> Pages:
         raise ValueError("a page is empty")
     if odd := re.search(r"[^ -~\n]", as_text(pages)):
         raise ValueError(f"{odd[0]!r} is not in a sign's font; use unaccented letters, digits and plain punctuation")
+    if not _words(as_text(pages)):
+        raise ValueError("it has no words, so it could not be told from a dark sign")
     return pages
 
 
@@ -49,9 +51,8 @@ class Wording(Document):
         if _words(as_text(self.use_arrivals)) == _words(as_text(self.use_departures)):
             raise ValueError("use_arrivals and use_departures say the same")
         for message in DIVERSIONS:
-            words, wrong = _words(as_text(self.pages(message))), f"USE {message.sending.upper()}"
-            if wrong in words and f"USE {message.receiving.upper()}" not in words and f"NOT {wrong}" not in words:
-                raise ValueError(f"{message} says {wrong}, which sends drivers into the jam")
+            if diversions_in(as_text(self.pages(message))) == [message.receiving.relief]:
+                raise ValueError(f"{message} says USE {message.sending.upper()}, which sends drivers into the jam")
         return self
 
     def pages(self, message: Message) -> Pages:
@@ -97,6 +98,14 @@ def read_multi(multi: str) -> str:
         return {"[[": "[", "]]": "]", "[nl": "\n", "[np": "\n\n"}.get(token[0][:3].lower(), "")
 
     return _TOKEN.sub(shown, multi).strip()
+
+
+def diversions_in(text: str) -> list[Message]:
+    """Those that these words ask for, as USE THE ARRIVAL LEVEL does and DO NOT USE ARRIVALS does not."""
+    words = " ".join(re.findall(r"[^\W_]+", text.casefold()))
+    advice = re.findall(r"\b(not |cannot |don ?t |never )?use (?:the )?(arrival|departure)s?\b", words)
+    asked = [f"{roadway}s" for negation, roadway in advice if not negation]
+    return [message for message in DIVERSIONS if message.receiving in asked]
 
 
 def _words(text: str) -> str:

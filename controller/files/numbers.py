@@ -11,6 +11,8 @@ from estimators.support.arrays import Bools, Floats
 
 BLANKS = frozenset({"", "-", "--", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"})
 SAMPLE_CELLS = 2000
+LARGEST = 1e300
+"""Loggers write the largest float for a missing value, and any arithmetic on that overflows."""
 
 _SPACERS = "[ \u00a0\u202f'’]"
 _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
@@ -42,7 +44,7 @@ def parse_numbers(texts: Texts, mark: str = ".") -> Floats:
     readable, values = matching(texts, _DECIMAL[mark]), np.full(len(texts), np.nan)
     digits = pc.replace_substring(texts.filter(readable), "," if mark == "." else ".", "")
     values[readable] = (digits if mark == "." else pc.replace_substring(digits, ",", ".")).cast(pa.float64())
-    return np.where(np.isfinite(values), values, np.nan)
+    return _within_range(values)
 
 
 def _plain_decimals(texts: Texts) -> Floats | None:
@@ -53,7 +55,11 @@ def _plain_decimals(texts: Texts) -> Floats | None:
         values = pc.if_else(pc.equal(texts, ""), None, texts).cast(pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None
-    return np.where(np.isfinite(values), values, np.nan)
+    return _within_range(values)
+
+
+def _within_range(values: Floats) -> Floats:
+    return np.where(np.abs(values) <= LARGEST, values, np.nan)
 
 
 def _is_blank(texts: Texts) -> Bools:

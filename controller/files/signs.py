@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from numpy.typing import NDArray
 
-from controller.config.wording import Wording
+from controller.config.wording import Wording, diversions_in
 from controller.files.row_filter import Parsed, RowFilter
 from controller.files.table import plain, read_table
 from controller.files.times import read_times, seconds_of_day, settle_date_order
@@ -143,5 +143,5 @@ def _meaning(cell: str, wording: Wording) -> Message | None:
         return Message.NONE
     if words and (own := wording.recognise(shown)):
         return own
-    named = [m for m in DIVERSIONS if re.search(rf"\buse (the )?{m.receiving[:-1]}s?\b", words)]
-    return named[0] if len(named) == 1 and not re.search(r"\b(not|don ?t|never) use\b", words) else None
+    named = diversions_in(shown)
+    return named[0] if len(named) == 1 else None

@@ -5,7 +5,7 @@ rows, and Python reads each spelling once.
 """
 
 import re
-from datetime import date, datetime
+from datetime import date, datetime, time
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -25,11 +25,11 @@ SLICE = 2**17
 
 _EPOCH = date(1970, 1, 1).toordinal()
 _EXCEL_EPOCH = date(1899, 12, 30).toordinal()
-_YEAR_FIRST = re.compile(r"(\d{4})([/.-]?)(\d\d?)\2(\d\d?)")
+_YEAR_FIRST = re.compile(r"(\d{4})([/.-]|(?=\d{4}$))(\d\d?)\2(\d\d?)")
 _ISO = r"^(?P<date>\d{4}-\d\d-\d\d)[t ](?P<clock>\d\d:\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?(?P<rest>[-+z].*)?$"
 _PARTS = r"(?s)^(?P<date>.*?)(?:(?:^|[t\s,]+)(?P<clock>\d\d?[:h]\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?(?P<rest>.*))?$"
 _HALF = r"\s*(?:([ap])\.?m\.?)?"
-_CLOCK = re.compile(rf"(\d\d?)[:h](\d\d){_HALF}\s*(z|utc|gmt)?\s*(?:([+-])(\d\d?):?(\d\d)?)?")
+_CLOCK = re.compile(rf"(\d\d?)[:h](\d\d){_HALF}\s*(z|utc|gmt)?\s*(?:([+-])(\d\d?):?([0-5]\d)?)?")
 _RANGE = re.compile(rf"(\d\d?)[:h](\d\d){_HALF}\s*(?:[-–—_]|to)\s*(\d\d?)[:h](\d\d)(?::\d\d)?{_HALF}")
 _AS_OFFSET = re.compile(r".*\d ?-((?:0\d|1[0-2]):[03]0)")
 
@@ -149,10 +149,20 @@ def _days(text: str, order: DateOrder) -> float:
             year += 0 if year > 99 else 2000 if year < 90 else 1900
             day = date(year, second, first) if order is DateOrder.DMY else date(year, first, second)
         elif re.search(r"[a-z]{3}", text) and len(re.findall(r"\d+", text)) == 2 and len(text) < 40:
-            # The default's year is out of range, so a date without one is refused.
-            day = parser.parse(text, default=datetime.min, dayfirst=True).date()  # noqa: DTZ901
+            day = _with_month_name(text)
         else:
             return np.nan
     except (ValueError, OverflowError):
         return np.nan
     return day.toordinal() - _EPOCH
+
+
+def _with_month_name(text: str) -> date:
+    """Raises ValueError unless it is a whole date and no more. dateutil fills in what is missing from its default."""
+    one, other = (
+        parser.parse(text, default=datetime.combine(default, time()), dayfirst=True, ignoretz=True)
+        for default in (date(2000, 1, 1), date(2004, 3, 2))
+    )
+    if one != other or one.time() != time():
+        raise ValueError("it is not a day, a month and a year")
+    return one.date()

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 from controller.files.times import parse_time
 from estimators.domain import calendar
 from estimators.domain.calendar import Entry
-from estimators.domain.repeats import Repeat
+from estimators.domain.repeats import MAX_REPEAT, Repeat
 from estimators.domain.vocabulary import HOUR, LATEST, Instant, Message, Roadway
 from estimators.errors import InputError
 from estimators.support.documents import Document, explain
@@ -27,7 +27,10 @@ class EntryForm(Document):
     start: str | None = Field(None, max_length=64, description=f"{_TIME} By default now, or 2 hours for a crowd.")
     end: str | None = Field(None, max_length=64, description="Without one it is for good. A crowd has come by then.")
     repeat: str | None = Field(
-        None, max_length=100, description="Only in these hours between start and end.", examples=["Mon-Fri 22:00-05:00"]
+        None,
+        max_length=MAX_REPEAT,
+        description="Only in these hours between start and end.",
+        examples=["Mon-Fri 22:00-05:00"],
     )
     roadway: Annotated[Roadway | Literal["both"] | None, _Word] = Field(None, description="A bar needs none.")
     reason: Annotated[str, Field(max_length=calendar.MAX_REASON), AfterValidator(one_line)] = Field(

@@ -8,11 +8,11 @@ from zoneinfo import ZoneInfo
 from controller.files.counts import read_counts
 from controller.files.flights import FlightColumns, read_flights
 from controller.files.times import parse_time
-from controller.files.written_zone import UTC
 from controller.storage.journal.flights import as_versions
 from controller.usecases.progress import Progress, Warn
 from estimators.demand import backtest
 from estimators.demand.chain import default_chain
+from estimators.domain.local_time import UTC
 from estimators.domain.public_holidays import PublicHolidays
 from estimators.domain.vocabulary import DateOrder
 from estimators.errors import InputError

@@ -1,5 +1,6 @@
 """Stores what a file held, all or nothing, and accounts for it."""
 
+import os
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -94,7 +95,7 @@ def import_readings_file(
     with site.open_journal() as journal:
         if not as_is:
             check_units(journal, parsed.rows, str(path), parsed.step)
-        return import_readings(journal, parsed, path.name, int(time.time()))
+        return import_readings(journal, parsed, _origin(path), int(time.time()))
 
 
 def import_signs_file(
@@ -109,7 +110,7 @@ def import_signs_file(
                     "--timezone UTC. If the log is right, add --as-is."
                 )
             parsed.notes.append(f"{misfit} If so, undo this import, and import it again with --timezone.")
-        return import_signs(journal, parsed, path.name, int(time.time()))
+        return import_signs(journal, parsed, _origin(path), int(time.time()))
 
 
 def import_flights_file(
@@ -123,7 +124,7 @@ def import_flights_file(
     parsed = read_flights(path, columns.at_site(site.settings.flights), zone or site.zone)
     announce("Storing")
     with site.open_journal() as journal:
-        return import_flights(journal, parsed, path.name, int(time.time()), replacing)
+        return import_flights(journal, parsed, _origin(path), int(time.time()), replacing)
 
 
 def import_events_file(
@@ -132,7 +133,12 @@ def import_events_file(
     parsed = read_events(path, zone or site.zone, date_order, where)
     parsed = replace(parsed, rows=[with_trip_rates(site, entry) for entry in parsed.rows])
     with site.open_journal() as journal:
-        return import_events(journal, parsed, path.name, int(time.time()))
+        return import_events(journal, parsed, _origin(path), int(time.time()))
+
+
+def _origin(path: Path) -> str:
+    """Its name as text that can be stored, whatever encoding the name and the locale are in."""
+    return os.fsencode(path.name).decode(errors="replace")
 
 
 def import_readings(journal: Journal, parsed: Parsed[readings.Reading], origin: str, now: Instant) -> ImportSummary:

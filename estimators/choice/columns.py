@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from estimators.choice.expressions import Expression, parse
+from estimators.choice.expressions import TYPOGRAPHY, Expression, parse
 from estimators.errors import InputError
 from estimators.support.arrays import Bools, Floats, Ints
 from estimators.support.documents import did_you_mean
@@ -19,7 +19,7 @@ _TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
 def label(value: object) -> str:
     """What makes two codes the same: 3, 3.0 and "3" are one, and so are "Taxi" and " taxi"."""
-    text = " ".join(unicodedata.normalize("NFKC", str(value)).casefold().split())
+    text = " ".join(unicodedata.normalize("NFKC", str(value)).translate(TYPOGRAPHY).casefold().split())
     return text.removesuffix(".0") if text.removesuffix(".0").lstrip("-").isdigit() else text
 
 

@@ -17,6 +17,8 @@ from estimators.support.documents import did_you_mean
 
 MAX_CHARACTERS = 4000
 MAX_DEPTH = 150
+MAX_STEPS = 50_000
+"""The x of `0 < x < 1` or `x in (1, 2)` is worked out twice, so each level of nesting can double the steps."""
 
 
 class Source(Protocol):
@@ -104,8 +106,9 @@ _OF_ONE: dict[str, Callable[..., Any]] = {
     "missing": lambda operand: np.isnan(operand).astype(float),
 }
 _OF_SEVERAL: dict[str, Callable[..., Any]] = {"min": np.minimum, "max": np.maximum}
-_AS_TYPED = str.maketrans({"−": "-", "–": "-", "×": "*", "“": '"', "”": '"', "‘": "'", "’": "'"})
-_TOKENS = re.compile(r"""`([^`]+)`|"[^"]*"|'[^']*'|(?<![\w.])[^\W\d]\w*(\.\w+)*""")
+TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "×": "*", "“": '"', "”": '"', "‘": "'", "’": "'"})
+"""What word processors make of signs and quotes."""
+_TOKENS = re.compile(r"""`([^`]+)`|(["“”][^"“”]*["“”]|'[^']*'|['‘’][^'‘’]*['‘’])|#|(?<![\w.])[^\W\d]\w*(\.\w+)*""")
 _KEYWORDS = ("and", "or", "not", "in", "if", "else")
 
 _Step = Callable[[Source], Floats]
@@ -142,8 +145,11 @@ def parse(text: str) -> Expression:
         raise ValueError(f"the expression is longer than the limit of {MAX_CHARACTERS} characters")
     reader = _Reader()
     try:
-        tree = ast.parse(_TOKENS.sub(reader.stand_in, " ".join(text.translate(_AS_TYPED).split())), mode="eval").body
+        tree = ast.parse(_TOKENS.sub(reader.stand_in, " ".join(text.split())).translate(TYPOGRAPHY), mode="eval").body
         step = reader.step(tree, 0)
+        factors = tuple(name for name in reader.factors(tree) if reader.used.count(name) == 1)
+        divisions = (node for node in ast.walk(tree) if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div))
+        divisors = tuple(reader.step(division.right, 0) for division in divisions)
     except SyntaxError:
         hint = " Compare with ==." if re.search(r"(?<![=!<>])=(?!=)", text) else ""
         hint = hint or " Put a column whose name has spaces or signs in `backticks`."
@@ -152,9 +158,6 @@ def parse(text: str) -> Expression:
         raise ValueError("the expression is too large or too deeply nested") from None
     except ValueError as error:
         raise ValueError(f"{text!r}: {error}") from None
-    factors = tuple(name for name in reader.factors(tree) if reader.used.count(name) == 1)
-    divisions = (node for node in ast.walk(tree) if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div))
-    divisors = tuple(reader.step(division.right, 0) for division in divisions)
     return Expression(text, tuple(dict.fromkeys(reader.used)), factors, step, divisors)
 
 
@@ -164,11 +167,14 @@ class _Reader:
     def __init__(self) -> None:
         self.spellings: dict[str, str] = {}
         self.used: list[str] = []
+        self._steps = 0
 
     def stand_in(self, token: re.Match[str]) -> str:
         """Names are swapped out before parsing, so that a column may be called `class` or `time.car`."""
-        if token[0][0] in "\"'":
-            return token[0]
+        if token[0] == "#":  # Python would drop the rest as a comment
+            raise ValueError("# has no meaning here. Put a column whose name has one in `backticks`")
+        if token[2]:
+            return ascii(token[2][1:-1])
         if token[0].lower() in _KEYWORDS:
             return token[0].lower()
         if token[0].lower() in ("true", "false"):
@@ -188,7 +194,8 @@ class _Reader:
         return []
 
     def step(self, node: ast.expr, depth: int) -> _Step:
-        if depth > MAX_DEPTH:
+        self._steps += 1
+        if depth > MAX_DEPTH or self._steps > MAX_STEPS:
             raise RecursionError
         match node:
             case ast.Constant(int() | float() as number):

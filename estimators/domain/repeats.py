@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
-from typing import Annotated, Self
+from typing import Annotated, NamedTuple, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator
@@ -13,6 +13,9 @@ from estimators.support.documents import Frozen
 
 DAY_NAMES = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 DAY_GROUPS = {"daily": range(7), "nightly": range(7), "weekdays": range(5), "weeknights": range(5), "weekends": (5, 6)}
+MAX_REPEAT = 100
+"""Characters."""
+HALF_DAY = DAY // 2
 _CLOCK = r"(\d{1,2})[:.](\d\d) ?([ap]m)?"
 _SPELLING = re.compile(rf"(.*?)[ ,]*(?:from )?{_CLOCK} ?- ?{_CLOCK}")
 
@@ -33,15 +36,22 @@ class Repeat(Frozen):
     @classmethod
     def parse(cls, text: str) -> Self:
         """Reads what `str` writes, and the like. Raises ValueError."""
+        if len(text) > MAX_REPEAT:
+            raise ValueError(f"the days and hours are longer than the limit of {MAX_REPEAT} characters")
         tidy = re.sub(r" ?[\u2013\u2014] ?| to ", "-", " ".join(text.lower().split()))
         if not (found := _SPELLING.fullmatch(tidy)):
             raise ValueError(f"{text!r} needs days and hours, such as 'Mon-Fri 22:00-05:00'")
         days = re.split(r"[ ,;/&+]+", re.sub(r" ?- ?", "-", found[1]).replace(" and ", " ") or "daily")
-        return cls(
-            days=tuple(day for word in days for day in _days(word)),
-            begins=_seconds(*found.groups()[1:4]),
-            ends=_seconds(*found.groups()[4:]),
-        )
+        first, last = _Clock(*found.groups()[1:4]), _Clock(*found.groups()[4:])
+        begins, ends = first.seconds, last.seconds
+        shortest = (ends - begins) % HALF_DAY or HALF_DAY
+        if first.takes_half_from(last):
+            begins = (ends - shortest) % DAY
+        elif last.takes_half_from(first):
+            ends = begins + shortest
+        # Friday's 24:00 is on Saturday.
+        begun_on = tuple((day + begins // DAY) % 7 for word in days for day in _days(word))
+        return cls(days=begun_on, begins=begins % DAY, ends=ends % DAY)
 
     def __str__(self) -> str:
         names = [DAY_NAMES[day][:3] for day in self.days]
@@ -82,11 +92,24 @@ def _day(word: str) -> int:
     raise ValueError(f"{word!r} is not a day of the week, nor one of {', '.join(DAY_GROUPS)}")
 
 
-def _seconds(hours: str, minutes: str, half: str | None) -> int:
-    hour = int(hours) % 12 + 12 * (half == "pm") if half else int(hours)
-    if int(minutes) > 59 or (int(hours), int(minutes)) > ((12, 59) if half else (24, 0)):
-        raise ValueError(f"{hours}:{minutes}{half or ''} is not a time of day")
-    return (hour * HOUR + int(minutes) * MINUTE) % DAY
+class _Clock(NamedTuple):
+    """A time of day as it was typed."""
+
+    hours: str
+    minutes: str
+    half: str | None
+
+    @property
+    def seconds(self) -> int:
+        """Up to 24:00. Raises ValueError."""
+        hour, minute = int(self.hours), int(self.minutes)
+        if minute > 59 or (hour, minute) > ((12, 59) if self.half else (24, 0)):
+            raise ValueError(f"{self.hours}:{self.minutes}{self.half or ''} is not a time of day")
+        return (hour % 12 + 12 * (self.half == "pm") if self.half else hour) * HOUR + minute * MINUTE
+
+    def takes_half_from(self, other: "_Clock") -> bool:
+        """As 4:00 does in 4:00-7:00pm. 04:00 and 16:00 are on the 24-hour clock."""
+        return bool(other.half and not self.half and not self.hours.startswith("0") and int(self.hours) <= 12)
 
 
 def _clock(seconds: int) -> str:

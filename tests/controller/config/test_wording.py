@@ -19,7 +19,7 @@ def test_pages_are_centred_and_timed(typed):
 
 @given(st.lists(st.sampled_from(["[", "]", "fl", "nl", "[np]", "[fl]", "A"]), min_size=1).map("".join))
 def test_wording_stays_text(line):
-    assert read_multi(Wording(use_arrivals=[line, line]).multi(Message.USE_ARRIVALS)) == f"{line}\n{line}"
+    assert read_multi(Wording(use_arrivals=[line, line, "A"]).multi(Message.USE_ARRIVALS)) == f"{line}\n{line}\nA"
 
 
 @pytest.mark.parametrize(
@@ -32,6 +32,11 @@ def test_wording_stays_text(line):
 )
 def test_the_same_words_from_another_system_are_recognised(multi, message):
     assert Wording().recognise(read_multi(multi)) is message
+
+
+@pytest.mark.parametrize("line", ["BECAUSE DEPARTURES IS FULL", "DON'T USE DEPARTURES"])
+def test_a_wording_may_name_the_full_roadway(line):
+    assert Wording(use_arrivals=["TAKE LOWER LEVEL", line]).pages(Message.USE_ARRIVALS)[0][1] == line
 
 
 def test_what_the_mutcd_only_advises_is_a_warning():
@@ -49,6 +54,9 @@ def test_what_the_mutcd_only_advises_is_a_warning():
         (WORDING + 'use_arrivals = ""', "a page is empty"),
         (WORDING + 'use_arrivals = ["ARRIVÉES"]', "'É' is not in a sign's font"),
         (WORDING + 'use_arrivals = ["USE DEPARTURES"]', "sends drivers into the jam"),
+        (WORDING + 'use_arrivals = ["USE DEPARTURES", "BECAUSE ARRIVALS", "IS FULL"]', "into the jam"),
+        (WORDING + 'use_arrivals = ["DO NOT USE ARRIVALS", "USE DEPARTURE LEVEL"]', "into the jam"),
+        (WORDING + 'use_arrivals = ["- - -"]', "it has no words"),
         (WORDING + 'use_arrivals = ["FULL"]\nuse_departures = "FULL"', "say the same"),
         (WORDING + "page_seconds = 1", "greater than or equal to 2"),
         (SIGN + "characters = 12", "signs.gantry: 'DEPARTURES FULL' has 15 characters, and the sign has room for 12"),

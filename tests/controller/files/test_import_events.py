@@ -131,3 +131,11 @@ def test_a_moved_start_is_remarked_on_and_a_removal_can_be_undone(site):
     assert stored(site) == works()
     site.run("undo", "--yes")
     assert len(standing(site)) == 2
+
+
+def test_bytes_that_the_locale_cannot_decode_cost_no_import_and_no_traceback(home):
+    name = b"f\xeate.csv".decode(errors="surrogateescape")
+    home.write(name, "start,end,roadway,capacity_percent\n2026-06-01 10:00,2026-06-01 12:00,arrivals,50\n")
+    home.run("import", "events", name)
+    assert "f\ufffdte.csv" in home.run("imports")
+    assert "Use a UTF-8 locale" in home.refusal("export", "events", "--from", name)

@@ -21,6 +21,7 @@ def read(tmp_path, header, *rows):
     ("header", "row"),
     [
         ("t", "202602172030"),
+        ("t", "Tuesday 17th of February 2026 20:30"),
         ("t", "20260218T023000Z"),
         ("t", "1771381800000"),
         ("t", "2026-02-17 19:30-07:00"),
@@ -57,3 +58,20 @@ def test_clock_times_as_numbers(tmp_path):
 )
 def test_a_range_gives_its_start_and_its_length(tmp_path, header, rows):
     assert read(tmp_path, header, *rows) == (["02-17 06:45", "02-17 11:45"], 900)
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("t", "202611"),
+        ("t", "2026111 20:30"),
+        ("t", "10am Feb 2026"),
+        ("t", "1 2026 utc"),
+        ("t", "17 Feb 8pm"),
+        ("t", "2026-02-17 20:30+05:99"),
+        ("d,t", "2026-02-17,1e308"),
+    ],
+)
+@pytest.mark.filterwarnings("error")
+def test_no_part_of_a_time_is_invented(tmp_path, header, row):
+    assert read(tmp_path, header, row) == ([None], None)

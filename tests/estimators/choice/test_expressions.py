@@ -55,6 +55,9 @@ def test_arithmetic_conditions_text_and_blanks(formula, expected):
         ("purpose * 2", "row 0: 'Business' in purpose is not a number"),
         ("purpos == 'x'", "Did you mean 'purpose'"),
         ("-" * 1000 + "a", "deeply nested"),
+        ("a # was 2 * a\n + b", "# has no meaning"),
+        ("(0 < " * 40 + "a" + " < 2)" * 40, "too large"),
+        ("(" * 40 + "a" + " in (0, 1))" * 40, "too large"),
         ("9" * 400, "too large"),
         ("a + " * 2000 + "a", "longer than the limit"),
     ],
@@ -63,6 +66,17 @@ def test_arithmetic_conditions_text_and_blanks(formula, expected):
 def test_anything_else_is_refused_with_its_cause(formula, cause):
     with pytest.raises(InputError, match=cause):
         evaluate(formula, FRAME)
+
+
+@pytest.mark.parametrize("text", ["Friend’s car", "Park–ride", "bus\\tram", "Gate #2"])
+def test_text_and_names_are_taken_as_they_are_written(text):
+    frame = pd.DataFrame({"mode": [text, "other"], text: [2, 3]})
+    assert evaluate(f'(mode == "{text}") * `{text}`', frame).tolist() == [2, 0]
+
+
+def test_a_word_processors_apostrophe_matches_a_plain_one():
+    frame = pd.DataFrame({"mode": ["Friend’s car", "Friend's car", "taxi"]})
+    assert evaluate("mode == “Friend's car”", frame).tolist() == [1, 1, 0]
 
 
 def joined(inner):
