@@ -14,7 +14,6 @@ from estimators.domain.vocabulary import ROADWAYS
 from estimators.support.estimate import Estimate
 from estimators.support.words import counted, listed
 
-TITLE = "Lasting changes of demand"
 METHOD = (
     f"The real change sets up to {MEASURED_DAYS} days after it against a forecast from the weeks before, with any "
     "flights. Its 90% interval allows for the drift that those weeks showed, but not for anything else that changed "
@@ -44,7 +43,7 @@ def add_changes(report: Report, records: Sequence[ChangeRecord], zone: ZoneInfo)
             real = record.comparison.real[r] if record.comparison else None
             figures = f"{record.predicted[r]:+z.1%}", f"{real:+z.1%}" if real else "not measured"
             rows.append(("" if r else _name(record), roadway.label, *figures))
-    report.listing(TITLE, ("Entry", "Roadway", "Predicted", "Real"), rows, text_columns=2)
+    report.listing("Lasting changes of demand", ("Entry", "Roadway", "Predicted", "Real"), rows, text_columns=2)
     for record in records:
         report.text(f"{_name(record)}, {when_words(record.version.entry, zone)}. {_finding(record)}")
     if any(record.comparison for record in records):
@@ -69,14 +68,17 @@ def _finding(record: ChangeRecord) -> str:
 
 def _verdict(predicted: float, real: Estimate) -> str:
     if not real.low <= predicted <= real.high:
-        return f"was {'busier' if real.mean > predicted else 'quieter'} than predicted"
+        if real.mean * predicted < 0 and not real.low <= 0 <= real.high:
+            return "changed the other way"
+        is_larger = abs(real.mean) > abs(predicted) and real.mean * predicted >= 0
+        return f"changed {'more' if is_larger else 'less'} than predicted"
     if real.low <= 0 <= real.high:
         return "agreed with the prediction, but also with no change"
     return "agreed with the prediction"
 
 
 def changes_summary(records: Sequence[ChangeRecord], zone: ZoneInfo) -> Report:
-    report = Report(TITLE, document={"changes": [record_document(record, zone) for record in records]})
+    report = Report(document={"changes": [record_document(record, zone) for record in records]})
     add_changes(report, records, zone)
     if not records:
         report.lines("Nothing is scheduled. `curbwise choice schedule SCENARIO --from TIME` adds a change.")

@@ -7,6 +7,7 @@ from controller.explanations.calendar import daily_change_words
 from controller.reports.access_inputs import cancelled_edits_caution, entry_names
 from controller.reports.report import Report, told
 from controller.storage.site import Site
+from controller.usecases.lasting_changes import change_records
 from controller.usecases.scheduled_scenarios import Installed, Scheduled
 from estimators.access.shifts import shift_between
 from estimators.domain.calendar import Version
@@ -14,6 +15,7 @@ from estimators.domain.local_time import date_and_time, iso
 from estimators.domain.mode_shift import ModeShift
 from estimators.domain.vocabulary import ROADWAYS
 from estimators.site.model import SiteModel
+from estimators.support.words import listed
 
 
 def _daily_changes(shift: ModeShift) -> dict[Any, float]:
@@ -24,13 +26,17 @@ def scheduled_summary(site: Site, done: Scheduled, model: SiteModel | None) -> R
     number, entry, dynamics = done.version.id, done.version.entry, model.dynamics if model else None
     assert entry.scenario
     shift = entry.scenario.shift
+    (predicted,) = (record.predicted for record in change_records(site, model) if record.version.id == number)
+    here = listed([f"{roadway.label} {share:+z.1%}" for roadway, share in zip(ROADWAYS, predicted, strict=True)])
     report = told(
         {"id": number, "name": entry.reason, "from": iso(entry.start, site.zone), "new": done.is_new}
-        | {"predicted": _daily_changes(shift), "on_top_of": [version.id for version in done.on_top_of]},
+        | {"model_change": _daily_changes(shift), "predicted": dict(zip(ROADWAYS, predicted, strict=True))}
+        | {"on_top_of": [version.id for version in done.on_top_of]},
         f"{entry.reason} is {'now' if done.is_new else 'already'} calendar entry {number}, from "
         f"{date_and_time(entry.start, site.zone)}.",
         f"The model's change in a day's traffic is {daily_change_words(shift)}.",
-        *([f"That is on top of {entry_names(done.on_top_of)}."] if done.on_top_of else []),
+        *([f"In this site's usual week, it comes to {here}."] if dynamics else []),
+        *([f"It is on top of {entry_names(done.on_top_of)}."] if done.on_top_of else []),
         "Readings will correct its size, and `curbwise choice scheduled` will compare the two.",
     )
     if model and dynamics and entry.start < model.history_end and done.is_new:

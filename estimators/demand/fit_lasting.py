@@ -14,7 +14,7 @@ from scipy import fft, special
 
 from estimators.demand.announced import SIZE_DEVIATION
 from estimators.demand.chain import DemandChain
-from estimators.demand.fit import MIN_DAYS, fit_forecaster
+from estimators.demand.fit import MIN_DAYS, fit_baseline
 from estimators.demand.lasting import MEASURED_DAYS, Comparison, LastingChange, hours_of_day, lasting_changes
 from estimators.demand.series import Series
 from estimators.domain.events import Events, cover
@@ -93,7 +93,7 @@ def _measured(change: LastingChange, demand: Series, until: Instant, chain: Dema
     earlier = period.rows(0, days_before * _PER_DAY)
     if np.isfinite(earlier.counts).all(axis=1).sum() < MIN_DAYS * _PER_DAY:
         return change
-    forecaster, _ = fit_forecaster(earlier, chain)
+    forecaster, _ = fit_baseline(earlier, chain)
     usual = forecaster.baseline(period.start, len(period), period.zone, period.flights, period.end)
     hours = hours_of_day(period.start, len(period), period.zone)
     effect, expected = change.predicted(usual, hours), change.done(usual, hours)

@@ -1,13 +1,16 @@
 """A scheduled scenario at a fitted site."""
 
 import shutil
+from datetime import datetime
 
 import pytest
 
-from tests.controller.cli.test_choice_schedule import PICK_UPS, forecast
+from tests.controller.cli.test_choice_schedule import PICK_UPS, means
+from tests.support.fitted_airport import SCENARIO
 from tests.support.home import Home
 
 DAY = "2026-04-15"
+ALL_PICK_UPS = PICK_UPS + "[passengers.modes.drop_off]\nfrom_airport = { departures = 1, arrivals = 0 }\n"
 
 
 @pytest.fixture
@@ -17,21 +20,41 @@ def fitted(airport, tmp_path):
 
 
 def test_a_scheduled_scenario_changes_the_days_messages_but_no_replay_from_before_it_was_known(fitted):
-    replay = "replay", "--from", f"{DAY} 16:00", "--to", f"{DAY} 22:00"
-    usual, decided = fitted.json("forecast", "--day", DAY), fitted.json(*replay)["decisions"]
-    fitted.run("choice", "schedule", fitted.write("move.toml", PICK_UPS), "--from", DAY)
-    changed = fitted.json("forecast", "--day", DAY)
-    assert len(changed["messages"]) > len(usual["messages"])
-    assert changed["messages"][-1]["message"] == "use_arrivals"
-    assert changed["messages"][-1]["start"] > f"{DAY}T12:00" > usual["messages"][-1]["start"]
+    replay = "replay", "--from", f"{DAY} 16:00", "--to", f"{DAY} 17:00"
+    afternoon = "forecast", "--from", f"{DAY} 15:00"
+    usual, decided = fitted.json(*afternoon), fitted.json(*replay)["decisions"]
+    fitted.run("choice", "schedule", fitted.write("move.toml", ALL_PICK_UPS), "--from", f"{DAY} 15:00")
+    changed = fitted.json(*afternoon)
+    assert (usual["messages"], changed["messages"][0]["message"]) == ([], "use_arrivals")
     assert fitted.json(*replay)["decisions"] == decided
+    # The stored readings show that nothing moved, and by the evening the forecast has seen as much.
+    evening = means(fitted.json("forecast", "--from", f"{DAY} 21:00", "--hours", 0.5))
+    assert evening[:, 1].sum() > 2 * evening[:, 0].sum()
+
+
+def test_a_running_service_takes_up_a_scenario_and_names_it(airport, home, mosquitto, field):
+    home.configure(mosquitto, timezone=SCENARIO.timezone.key)
+    home.write("past.csv", airport.run("export", "readings", "--from", DAY, "--to", f"{DAY} 15:00"))
+    home.run("import", "readings", "past.csv")
+    shutil.copy(airport.site().model_path, home.site().model_path)
+    rows = airport.export("readings", "--from", f"{DAY} 15:00", "--to", f"{DAY} 16:00")
+    live = []
+    with home.embedded_service():
+        field.wait_status("online")
+        for pair in zip(rows[::2], rows[1::2], strict=True):
+            if len(live) == 3:
+                home.run("choice", "schedule", home.write("move.toml", ALL_PICK_UPS), "--from", f"{DAY} 16:00")
+            start = int(datetime.fromisoformat(pair[0]["time"]).timestamp())
+            live.append(field.interval(start, *[(float(row["flow"]), float(row["speed"])) for row in pair]))
+    assert [decision["message"] for decision in live] == ["none"] * 3 + ["use_arrivals"]
+    assert "Pick-ups move" in live[-1]["reason"]
 
 
 def test_installing_a_model_at_a_fitted_site_says_that_the_forecast_stays(fitted):
-    before = forecast(fitted, DAY)
+    before = means(fitted.json("forecast"))
     shares = "mode,share\ndrop_off,5\nride_hail,5\npark_terminal,5\npark_remote,5\ntaxi,1\nrental_car,9\n"
     shares = fitted.write("shares.csv", shares + "shuttle,10\ntransit,60\n")
     said = fitted.json("choice", "airport", "install", "--shares", shares)
     assert said["model_change"]["departures"] < -0.5
     assert not said["forecast_follows_model"]
-    assert forecast(fitted, DAY) == pytest.approx(before)
+    assert means(fitted.json("forecast")) == pytest.approx(before)
