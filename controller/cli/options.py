@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 import typer
 
+from controller.files.destinations import require_writable
 from estimators.domain.vocabulary import EARLIEST, LATEST, DateOrder, Instant
 from estimators.errors import InputError
 
@@ -20,10 +21,7 @@ StepMinutes = Literal["15", "5", "1"]
 
 def _report_path(path: Path | None) -> Path | None:
     """A slip is caught before the long work, not after it."""
-    if path and path.is_dir():
-        raise InputError(f"--html: {path} is a folder. Name a file, such as {path / 'report.html'}.")
-    if path and not path.parent.is_dir():
-        raise InputError(f"--html: there is no folder {path.parent}.")
+    require_writable([path], [])
     return path
 
 

@@ -83,10 +83,14 @@ class FeedSettings(Document):
         return server and server.model_copy(update={"database": self.database or server.database})
 
 
-def measurement_feed(measurement: str, names: Mapping[str, str | None], **keys: object) -> FeedSettings:
+def measurement_feed(measurement: str | None, names: Mapping[str, str | None], **keys: object) -> FeedSettings | None:
     """From a command's flags, of which those not given are None. `names` are of tags and fields, not expressions."""
     table = {key: value for key, value in keys.items() if value is not None}
     table |= {key: json.dumps(name) for key, name in names.items() if name}
+    if not measurement:
+        if table:
+            raise InputError("Name the measurement that these flags describe, with --measurement.")
+        return None
     if "roadway" not in table:
         raise InputError("Name the measurement's roadway with --as.")
     try:

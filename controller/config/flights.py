@@ -1,12 +1,13 @@
 """A [sites.NAME.flights] table: how the site's flights are read, and the feeds that they come from."""
 
 import zlib
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from controller.config.expressions import Expression
 from controller.config.feeds import Name, check_filter
+from controller.config.types import first_repeat
 from estimators.domain.flights import MAX_SEATS
 from estimators.domain.vocabulary import DateOrder
 from estimators.support.documents import Document
@@ -54,3 +55,9 @@ class FlightSettings(Document):
     quiet_minutes: int | None = Field(None, ge=0)
     """The silence that is an alarm. None learns it from the feed's own pauses, and 0 never raises it."""
     feeds: tuple[FlightFeed, ...] = ()
+
+    @model_validator(mode="after")
+    def _feeds_differ(self) -> Self:
+        if twins := first_repeat([feed.key for feed in self.feeds]):
+            raise ValueError(f"feeds.{twins[0]} and feeds.{twins[1]} have the same topic and rows")
+        return self

@@ -4,11 +4,7 @@ import os
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import (
-    Field,
-    ValidationError,
-    model_validator,
-)
+from pydantic import Field, ValidationError, model_validator
 
 from controller.config.console import ConsoleSettings
 from controller.config.influx import InfluxSettings
@@ -17,7 +13,8 @@ from controller.config.notify import NotifySettings
 from controller.config.site import SiteName, SiteSettings
 from controller.config.types import ConfigPath
 from estimators.errors import InputError
-from estimators.support.documents import Document, did_you_mean, explain, read_toml
+from estimators.support.documents import Document, did_you_mean, explain
+from estimators.support.text_files import read_toml
 
 ENVIRONMENT_PREFIX = "CURBWISE_"
 
@@ -78,11 +75,14 @@ def _apply_environment(settings: dict[str, Any]) -> list[str]:
         if variable.startswith(ENVIRONMENT_PREFIX) and (tables or key in Config.model_fields):
             table: Any = settings
             for name in tables:
-                table = table.setdefault(_as_spelt(name, table), {})
                 if isinstance(table, list):  # its tables go by their places, as in FEEDS__0__TOPIC
-                    table = {str(place): each for place, each in enumerate(table)}
-                if not isinstance(table, dict):
+                    table = {str(place): each for place, each in enumerate(table)}.get(name)
+                else:
+                    table = table.setdefault(_as_spelt(name, table), {})
+                if not isinstance(table, dict | list):
                     raise InputError(f"{variable}: {name} is not a table.")
+            if isinstance(table, list):
+                raise InputError(f"{variable}: {tables[-1]} is a list. Name a table's place in it, and then a key.")
             table[_as_spelt(key, table)] = value
             used.append(variable)
     return used

@@ -8,6 +8,7 @@ from controller.config.feeds import FeedSettings
 from controller.config.flights import FlightSettings
 from controller.config.report import ReportSettings
 from controller.config.signs import SignSettings
+from controller.config.types import first_repeat
 from controller.config.wording import Wording
 from controller.core.orders import Mode
 from estimators.domain.fields import Unit, Zone
@@ -70,10 +71,8 @@ class SiteSettings(Document):
 
     @model_validator(mode="after")
     def _feeds_differ(self) -> Self:
-        keys = [feed.key for feed in self.feeds]
-        for place, key in enumerate(keys):
-            if keys.index(key) != place:
-                raise ValueError(f"feeds.{keys.index(key)} and feeds.{place} would count the same vehicles twice")
+        if twins := first_repeat([feed.key for feed in self.feeds]):
+            raise ValueError(f"feeds.{twins[0]} and feeds.{twins[1]} would count the same vehicles twice")
         return self
 
     @model_validator(mode="after")

@@ -12,8 +12,7 @@ from controller.files.aircraft import usual_seats
 from controller.files.codeshares import merge_codeshares, numbers_in
 from controller.files.column import Column, joined
 from controller.files.flight_directions import read_arriving
-from controller.files.flight_layouts import FlightColumns as FlightColumns
-from controller.files.flight_layouts import Layout
+from controller.files.flight_layouts import FlightColumns, Layout
 from controller.files.flight_rows import FlightRows
 from controller.files.flight_status import read_cancellations
 from controller.files.flight_times import read_flight_times

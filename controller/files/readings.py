@@ -8,12 +8,12 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from numpy.typing import ArrayLike
 
+from controller.files.duplicates import drop_duplicates
 from controller.files.intervals import find_starts, find_step, is_regular
 from controller.files.lane_history import LaneHistory
 from controller.files.lanes import read_lanes
 from controller.files.layouts import ReadingColumns, open_export
 from controller.files.numbers import read_numbers
-from controller.files.repeats import drop_repeats
 from controller.files.row_filter import Parsed, RowFilter
 from controller.files.speed_bands import band_edges, median_speeds
 from controller.files.times import read_times, settle_date_order
@@ -73,7 +73,7 @@ def read_readings(
         lane, _names(columns, lane_names), starts, seconds, *_values(row_filter, columns, seconds, to_site_unit)
     )
     if seconds:
-        drop_repeats(row_filter, columns.used, series, starts, rows.flows, rows.speeds, rows.bands)
+        drop_duplicates(row_filter, columns.used, series, starts, rows.flows, rows.speeds, rows.bands)
 
     readings, step = [], step if seconds <= step else INTERVAL
     for road in ROADWAYS:

@@ -1,6 +1,5 @@
 """A sign log as periods that do not overlap."""
 
-import html
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,8 +10,9 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from numpy.typing import NDArray
 
-from controller.config.wording import Wording, diversions_in
+from controller.config.wording import Wording
 from controller.files.row_filter import Parsed, RowFilter
+from controller.files.sign_text import as_shown, meaning
 from controller.files.table import plain, read_table
 from controller.files.times import read_times, seconds_of_day, settle_date_order
 from estimators.domain.history import SignPeriod
@@ -25,11 +25,6 @@ from estimators.support.words import first_few
 
 HINT = "Name the columns with --start, --end and --message, or the message with --as."
 _WORDS = [plain(message) for message in DIVERSIONS]
-_TEXT_ATTRIBUTE = re.compile(r"""\b(?:text|value|msg|message|multi|line\d?)=["'](?!\d+["'])([^"']*)""", re.IGNORECASE)
-_SETTING_ELEMENT = re.compile(
-    r"<([\w:-]*(?:duration|time|font|colou?r|justif|align|flash|number)[\w-]*)>[\s\d.,#]*</\1>", re.IGNORECASE
-)
-_MOVING_TEXT = re.compile(r"\[mv[a-z\d]+,\d+,\d+,([^\[\]]*)\]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -108,7 +103,7 @@ def _dark_spells(start: Ints, end: Ints) -> list[SignPeriod]:
 def _messages(row_filter: RowFilter, name: str, wording: Wording) -> NDArray[np.object_]:
     """None for a message that is about something else."""
     cells = row_filter.table.column(name)
-    messages = cells.map(lambda cell: _meaning(cell, wording), object)
+    messages = cells.map(lambda cell: meaning(cell, wording), object)
     other = ~messages.astype(bool)
     if not (row_filter.kept & ~other).any() and row_filter.kept.any():
         raise InputError(
@@ -125,23 +120,4 @@ def _messages(row_filter: RowFilter, name: str, wording: Wording) -> NDArray[np.
 
 
 def _listed(cells: list[str]) -> str:
-    return first_few([repr(_as_shown(cell)[:50]) for cell in cells], 6)
-
-
-def _as_shown(cell: str) -> str:
-    """The words that drivers read, without MULTI tags or XML markup, which may be escaped in turn."""
-    text = html.unescape(html.unescape(cell)).replace("<![CDATA[", " ").replace("]]>", " ")
-    text = _MOVING_TEXT.sub(r" \1 ", _SETTING_ELEMENT.sub(" ", text))
-    text = re.sub(r"<[/?!a-z][^<>]*>", lambda tag: f" {' '.join(_TEXT_ATTRIBUTE.findall(tag[0]))} ", text, flags=re.I)
-    return " ".join(re.sub(r"\[/?[a-z]{1,3}(?:\d[^\[\]]*|[to]\d[^\[\]]*)?\]|\\[nr]", " ", text, flags=re.I).split())
-
-
-def _meaning(cell: str, wording: Wording) -> Message | None:
-    shown = _as_shown(cell)
-    words = " ".join(re.findall(r"[^\W_]+", shown.casefold()))
-    if words in ("none", "dark", "blank", "off"):
-        return Message.NONE
-    if words and (own := wording.recognise(shown)):
-        return own
-    named = diversions_in(shown)
-    return named[0] if len(named) == 1 else None
+    return first_few([repr(as_shown(cell)[:50]) for cell in cells], 6)

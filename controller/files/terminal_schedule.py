@@ -6,7 +6,8 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from controller.files.flights import FlightColumns, read_flights
+from controller.files.flight_layouts import FlightColumns
+from controller.files.flights import read_flights
 from controller.files.row_filter import Parsed
 from controller.files.table import read_table
 from controller.files.times import settle_date_order

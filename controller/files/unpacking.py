@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from controller.files.workbooks import WORKBOOKS, sheets_as_csv
 from estimators.errors import InputError
-from estimators.support.documents import as_utf8, read_bytes
+from estimators.support.text_files import as_utf8, read_bytes
 
 MAX_BYTES = 512 * 2**20
 _TABLES = ("", ".csv", ".tsv", ".txt", ".dat", *WORKBOOKS)

@@ -113,6 +113,15 @@ class ReadingsClock:
         return not any(_all_are_in(journal, now - step, step) for step in {journal.step, INTERVAL})
 
 
+def note_clock(journal: Journal, clock: Clock) -> None:
+    journal.remember("clock", "wall" if clock.is_real else "readings")
+
+
+def site_time(journal: Journal) -> Instant:
+    """Now by the clock that the service last ran on, for a command that judges the site as the service does."""
+    return ReadingsClock().now(journal) if journal.recall("clock") == "readings" else int(time.time())
+
+
 def _all_are_in(journal: Journal, start: Instant, step: int) -> bool:
     """Whether a step has every reading that it will get. Once a closed roadway falls silent, it is not waited for."""
     if readings.is_complete(journal, start, step):

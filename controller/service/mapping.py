@@ -27,11 +27,11 @@ class Row(NamedTuple):
         return _search(expression, self.payload) if found is None and self.payload is not self.content else found
 
 
-def decode(payload: bytes, max_bytes: int) -> Any:
+def decode(payload: bytes, max_bytes: int, shape: TypeAdapter[Any] = _JSON) -> Any:
     if len(payload) > max_bytes:
         raise InputError(f"it is larger than the limit of {max_bytes} bytes")
     try:
-        return _JSON.validate_json(payload.removeprefix(codecs.BOM_UTF8))
+        return shape.validate_json(payload.removeprefix(codecs.BOM_UTF8))
     except ValidationError as error:
         raise InputError(explain(error)) from None
 

@@ -1,6 +1,5 @@
 """The JSON that comes in over MQTT."""
 
-import codecs
 import math
 from datetime import datetime
 from typing import Annotated, Any
@@ -12,13 +11,12 @@ from pydantic import (
     BeforeValidator,
     Field,
     TypeAdapter,
-    ValidationError,
 )
 
+from controller.service.mapping import decode
 from controller.storage.journal.readings import Reading
 from estimators.domain.vocabulary import EARLIEST, LATEST, Instant, Message, Roadway
 from estimators.errors import InputError
-from estimators.support.documents import explain
 
 MAX_BYTES = 4096
 MAX_FLIGHTS_BYTES = 8 * 2**20
@@ -63,24 +61,15 @@ class _Shown(BaseModel):
 _READING, _SHOWN = TypeAdapter(_Reading), TypeAdapter(_Shown)
 
 
-def _parse(adapter: TypeAdapter[Any], payload: bytes, max_bytes: int = MAX_BYTES) -> Any:
-    if len(payload) > max_bytes:
-        raise InputError(f"it is larger than the limit of {max_bytes} bytes")
-    try:
-        return adapter.validate_json(payload.removeprefix(codecs.BOM_UTF8))
-    except ValidationError as error:
-        raise InputError(explain(error)) from None
-
-
 def parse_reading(roadway: str, payload: bytes, step: int) -> tuple[Reading, int]:
     """The reading under the nearest start of a step, and by how many seconds its stamp is later than that."""
     if roadway not in list(Roadway):
         raise InputError(f"the roadway is not {' or '.join(Roadway)}")
-    sent = _parse(_READING, payload)
+    sent = decode(payload, MAX_BYTES, _READING)
     start = round(sent.time.timestamp() / step) * step
     return Reading(start, Roadway(roadway), sent.flow, sent.speed), int(sent.time.timestamp() - start)
 
 
 def parse_shown(payload: bytes) -> tuple[Instant, Message]:
-    sent = _parse(_SHOWN, payload)
+    sent = decode(payload, MAX_BYTES, _SHOWN)
     return int(sent.time.timestamp()), sent.message

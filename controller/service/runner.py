@@ -14,7 +14,7 @@ from controller.core.state import Decision, Inputs, Rules, State
 from controller.core.step import step
 from controller.service import revisions
 from controller.service.alarms import Alarms
-from controller.service.clocks import Clock
+from controller.service.clocks import Clock, note_clock
 from controller.service.intake import Delivery, Intake, Taken
 from controller.service.modes import resume_orders
 from controller.service.site_calendar import SiteCalendar
@@ -84,6 +84,7 @@ class SiteRunner:
             self.now: Instant = clock.now(self._journal)
             self.state: State = saved_state.load_state(self._journal)
             with self._journal.transaction():
+                note_clock(self._journal, clock)
                 self.orders: Orders = resume_orders(self._journal, site.settings.mode, self.now)
                 confirming = [sign_origin(name) for name, sign in site.settings.signs.items() if sign.host]
                 signs.retire_sources(self._journal, confirming, self.now)

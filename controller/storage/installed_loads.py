@@ -2,8 +2,8 @@
 
 from controller.storage.site import Site
 from estimators.errors import InputError
-from estimators.support.documents import read_bytes
 from estimators.support.saved import MAX_SAVED_BYTES, format_of
+from estimators.support.text_files import read_bytes
 
 AIRPORT_FILE = "airport.json"
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from controller.files.counts import read_counts
-from controller.files.flights import FlightColumns, read_flights
+from controller.files.flight_layouts import FlightColumns
+from controller.files.flights import read_flights
 from controller.files.times import parse_time
 from controller.storage.journal.flights import as_versions
 from controller.usecases.progress import Progress, Warn

@@ -13,7 +13,8 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from controller.files.events import read_events
-from controller.files.flights import FlightColumns, read_flights
+from controller.files.flight_layouts import FlightColumns
+from controller.files.flights import read_flights
 from controller.files.layouts import ReadingColumns
 from controller.files.readings import read_readings
 from controller.files.row_filter import Parsed, Rejected

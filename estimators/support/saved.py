@@ -16,7 +16,8 @@ from typing import Any, ClassVar, Self
 from pydantic import ValidationError
 
 from estimators.errors import InputError
-from estimators.support.documents import Frozen, explain, read_bytes
+from estimators.support.documents import Frozen, explain
+from estimators.support.text_files import read_bytes
 
 MAX_SAVED_BYTES = 64 * 2**20
 

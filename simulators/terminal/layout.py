@@ -12,7 +12,8 @@ from estimators.bayes.network import as_word
 from estimators.demand.show_up import ShowUpCurve
 from estimators.errors import InputError
 from estimators.support.arrays import Floats
-from estimators.support.documents import Document, did_you_mean, explain, read_toml
+from estimators.support.documents import Document, did_you_mean, explain
+from estimators.support.text_files import read_toml
 
 BUILT_IN_TERMINAL = Path(__file__).with_name("terminal.toml")
 MAX_PLACES = 500

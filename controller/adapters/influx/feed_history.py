@@ -13,7 +13,7 @@ from controller.adapters.influx.feeds import Series, first_and_last, read_series
 from controller.config.expressions import plain_key
 from controller.config.feeds import FeedSettings
 from controller.config.influx import InfluxSettings
-from controller.files.lane_history import LaneHistory
+from controller.files.lane_history import LaneHistory, is_among
 from controller.files.row_filter import Parsed
 from controller.service.feeds.messages import COUNT_KEY, lane_name, starts_of
 from controller.storage.site import Site
@@ -25,17 +25,6 @@ from estimators.domain.vocabulary import DAY, INTERVAL, ROADWAYS, Instant, Speed
 from estimators.errors import InputError
 from estimators.support.arrays import Floats
 from estimators.support.documents import did_you_mean
-
-
-def feeds_with_history(site: Site) -> list[FeedSettings]:
-    feeds = [feed for feed in site.settings.feeds if feed.measurement]
-    for feed in feeds:
-        if others := [other.topic for other in site.settings.feeds_of(feed.roadway) if other.topic]:
-            raise InputError(
-                f"{feed.roadway.label} also has the feed {others[0]}, so InfluxDB alone would give too low a count. "
-                "Name a measurement that has the whole roadway, with --measurement."
-            )
-    return feeds
 
 
 def import_feed_history(
@@ -52,6 +41,7 @@ def import_feed_history(
     step = site.step_seconds if all((feed.seconds or 0) <= site.step_seconds for feed in feeds) else INTERVAL
     start, end = period[0], min(period[1], now // step * step)
     readings, notes, points = [], list[str](), 0
+    unknown_lanes = list(closed_lanes)
     for roadway in ROADWAYS:
         names: list[str] = []
         parts = [
@@ -59,6 +49,7 @@ def import_feed_history(
             for feed in feeds
             if feed.roadway is roadway
         ]
+        unknown_lanes = [lane for lane in unknown_lanes if not any(is_among(name, [lane]) for name in names)]
         if parts:
             samples = Samples.from_table(np.concatenate(parts))
             history = LaneHistory(roadway, samples, names, closed_lanes, step, unit)
@@ -67,6 +58,8 @@ def import_feed_history(
             if left_out := int((history.combined.bad_count | history.combined.bad_speed).sum()):
                 notes.append(f"{roadway.label}: a missing or impossible value was left out of {left_out:,} points.")
             points += len(samples)
+    if unknown_lanes:
+        raise InputError(f"--closed-lane: there is no lane {unknown_lanes[0]!r}.")
     if not readings:
         raise InputError(
             f"None of the {points:,} points adds up to a reading: over a fifth of each one is missing, or the "
@@ -92,7 +85,7 @@ def _read_feed(
         raise InputError("There is no [influx] table to read from.")
     lanes: dict[str, int] = {}
     parts = []
-    with closing(Influx(settings)) as server:
+    with closing(Influx(settings, patient=True)) as server:
         # A point may be stamped with its end, or straddle the period's start.
         if not (held := first_and_last(server, feed, start - INTERVAL, end + 1)):
             raise InputError(f"InfluxDB's database {settings.database!r} has no points of {feed.name} for that time.")

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from controller.app.doctor import broker, feeds, holidays, notifications, servers, signs, step, storage
+from controller.app.doctor import broker, feeds, flights, holidays, notifications, servers, signs, step, storage
 from controller.app.doctor.check import Check
 from controller.config.loading import Config, load_config
 from controller.reports.report import Report
 from controller.storage.site import all_sites
 from controller.usecases.progress import Announce
 from estimators.errors import InputError
-from estimators.support.documents import read_toml
+from estimators.support.text_files import read_toml
 
 
 def doctor_report(config_path: Path, announce: Announce, send_test: bool = False) -> Report:
@@ -50,6 +50,7 @@ def examine(config_path: Path, send_test: bool) -> Iterator[Check]:
     for site in sites:
         yield from storage.check_site(site)
         yield from feeds.check_feeds(site, config)
+        yield from flights.check_flights(site)
         yield from step.check_step(site)
         yield holidays.check_holidays(site)
     yield from signs.check_signs(sites)

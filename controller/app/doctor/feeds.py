@@ -12,6 +12,7 @@ from controller.config.feeds import FeedSettings
 from controller.config.influx import InfluxSettings
 from controller.config.loading import Config
 from controller.core.alarms import AlarmKind
+from controller.service.clocks import site_time
 from controller.service.feed_watch import LANE_ADVICE, roadway_troubles
 from controller.service.feeds.status import FeedStatus, feed_statuses
 from controller.storage.site import Site
@@ -24,7 +25,7 @@ def check_feeds(site: Site, config: Config) -> Iterator[Check]:
     statuses = [FeedStatus.unheard(feed) for feed in site.settings.feeds]
     if site.journal_path.exists():
         with suppress(InputError, sqlite3.Error), site.open_journal() as journal:  # the journal's own check says why
-            statuses = feed_statuses(journal, site.settings, now)
+            statuses = feed_statuses(journal, site.settings, site_time(journal))
             troubles = list(roadway_troubles(journal, site.settings))
     for status in statuses:
         subject = f"{site.name} {status.feed.roadway.label}"

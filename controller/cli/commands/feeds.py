@@ -1,6 +1,5 @@
 """`curbwise feeds`."""
 
-import getpass
 import time
 from typing import Annotated
 
@@ -63,11 +62,12 @@ def listen(
 def status(where: SiteOptions) -> Report:
     """Show each feed and lane."""
     from controller.reports.feeds import status_report
+    from controller.service.clocks import site_time
     from controller.service.feeds.status import feed_statuses
 
     site = where.open()
     with site.open_journal() as journal:
-        return status_report(feed_statuses(journal, site.settings, int(time.time())))
+        return status_report(feed_statuses(journal, site.settings, site_time(journal)))
 
 
 @command(commands, "close-lane")
@@ -79,6 +79,7 @@ def close_lane(
 ) -> Report:
     """Say that a lane is closed, so that its silence is no longer a gap. It works while the service runs."""
     from controller.service.feeds import closing
+    from controller.usecases.undoing import operator
 
-    closed = closing.close_lane(where.open(), lane, roadway, getpass.getuser(), int(time.time()))
+    closed = closing.close_lane(where.open(), lane, roadway, operator(), int(time.time()))
     return told({"roadway": closed.roadway, "lane": closed.name}, f"{closed.name} is closed until it counts a vehicle.")

@@ -205,7 +205,7 @@ def flights(
     curbwise import flights bts_on_time.zip --airport SEA
     """
     from controller.files.aircraft import given_seats
-    from controller.files.flights import FlightColumns
+    from controller.files.flight_layouts import FlightColumns
     from controller.reports.imports import import_report
     from controller.reports.progress import working
     from controller.usecases.importing import import_flights_file
@@ -281,26 +281,21 @@ def influx(
     site: ImportOptions,
 ) -> Report:
     """Load history from InfluxDB: of the site's feeds there, of any measurement, or else curbwise's own readings."""
-    from controller.adapters.influx.feed_history import feeds_with_history, import_feed_history
-    from controller.adapters.influx.history import import_history
+    from controller.adapters.influx.importing import InfluxImport, import_influx
     from controller.config.feeds import measurement_feed
     from controller.reports.imports import import_report
     from controller.reports.progress import counting
 
-    here, settings = site.open(), site.load().influx
-    flags = {"database": database, "roadway": roadway, "seconds": seconds, "speed_unit": speed_unit}
-    if measurement:
-        names = {"flow": flow, "speed": speed, "lane": lane}
-        feeds = [measurement_feed(measurement, names, where=dict(conditions(where)), stamp=stamp, **flags)]
-    elif any((*flags.values(), flow, speed, lane, where)):
-        raise InputError("Name the measurement that these flags describe, with --measurement.")
-    else:
-        feeds = [] if own else feeds_with_history(here)
-    if feeds:
-        summary = import_feed_history(
-            here, feeds, settings, period.in_zone(here.zone), closed_lane or (), as_is, counting
-        )
-        return import_report(summary, "readings", here.zone)
-    if settings is None:
-        raise InputError(f"{site.path} has no [influx] table to read from.")
-    return import_report(import_history(settings, here, *period.in_zone(here.zone), counting), "readings", here.zone)
+    here = site.open()
+    feed = measurement_feed(
+        measurement,
+        {"flow": flow, "speed": speed, "lane": lane},
+        database=database,
+        roadway=roadway,
+        seconds=seconds,
+        where=dict(conditions(where)) or None,
+        stamp=None if stamp is Stamp.START else stamp,
+        speed_unit=speed_unit,
+    )
+    asked = InfluxImport(period.in_zone(here.zone), feed, own, closed_lane or (), as_is)
+    return import_report(import_influx(here, site.load().influx, asked, counting), "readings", here.zone)

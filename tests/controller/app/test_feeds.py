@@ -46,6 +46,7 @@ def test_lanes_and_minutes_drive_the_sign_and_show_in_the_console_and_the_doctor
         parts = {part.name: part for part in health.parts(view, snapshot.take(view, service.runners["main"]))}
         assert parts["Departures feed +/north/#"].condition == "good"
         assert parts["radar/north/3"][1:3] == ("warning", "No count since 06:30")
+        assert [feed["alarm"] for feed in home.json("feeds", "status")] == [None, None]  # by the readings' clock
     checks = {check["subject"]: check["verdict"] for check in json.loads(home.invoke("doctor", "--json")[1])["checks"]}
     assert (checks["main Departures radar/north/1"], checks["main Departures radar/north/3"]) == ("ok", "warning")
 
@@ -71,6 +72,7 @@ def test_listening_suggests_a_table_that_can_be_pasted_in(home, mosquitto):
         ('topic = "a"\nflow = "n"', "seconds is required with flow"),
         ('topic = "a"\nsecnds = 60', "unknown key 'secnds'"),
         ('topic = "a"\nspeed = "mean-speed"', "feeds.0.speed: is not a JMESPath expression"),
+        ('topic = "a"\nTopic = "b"', "topic is given twice"),
         ('topic = "a"\ndatabase = "b"', "database has no meaning"),
         ('measurement = "a"', "there is no [influx]"),
         ('topic = "a"\n[[sites.main.feeds]]\nroadway = "arrivals"\ntopic = "a"', "the same vehicles twice"),
@@ -84,3 +86,9 @@ def test_a_mistake_in_a_feed_is_named(home, table, cause):
 def test_a_feeds_key_can_come_from_the_environment(home, monkeypatch):
     monkeypatch.setenv("CURBWISE_SITES__MAIN__FEEDS__1__SECONDS", "20")
     assert [feed.seconds for feed in home.configure(tables=FEEDS).site().settings.feeds] == [60, 20]
+
+
+@pytest.mark.parametrize(("key", "cause"), [("2__SECONDS", "2 is not a table"), ("SECONDS", "feeds is a list")])
+def test_a_variable_that_names_no_feed_is_refused(home, monkeypatch, key, cause):
+    monkeypatch.setenv(f"CURBWISE_SITES__MAIN__FEEDS__{key}", "20")
+    assert cause in home.configure(tables=FEEDS).refusal("feeds", "status")

@@ -10,7 +10,7 @@ import pytest
 from controller.files import delimited, unpacking
 from controller.files.table import read_table
 from estimators.errors import InputError
-from estimators.support.documents import read_toml
+from estimators.support.text_files import read_toml
 
 TEXT = b"name,count\nnorth,4\nsouth,7\n"
 

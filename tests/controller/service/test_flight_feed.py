@@ -1,7 +1,9 @@
 import json
+import time
 
 import pytest
 
+from controller.app.doctor.flights import check_flights
 from controller.config.flights import FlightSettings
 from controller.console import health, snapshot
 from controller.service import flight_feed
@@ -170,3 +172,23 @@ def test_a_mapped_feed_through_the_broker_until_it_goes_quiet(home, mosquitto, f
         assert ("Flights", "warning", "The feed has gone quiet") in [part[:3] for part in parts]
         publish(first, last)
         eventually(lambda: not alarms(), "its end")
+
+
+def test_the_doctor_says_whether_a_feed_is_heard_and_the_schedule_reaches_ahead(home):
+    feed = '[sites.main.flights]\nquiet_minutes = 60\n[[sites.main.flights.feeds]]\ntopic = "board"'
+    site, now = home.configure(tables=feed).site(), int(time.time())
+
+    def hear(at, due):
+        settings, payload = site.settings.flights, json.dumps([FLIGHT | {"scheduled": stamp(due)}]).encode()
+        with site.open_journal() as journal:
+            flight_feed.store(journal, settings, f"{settings.feeds[0].key}/board", payload, False, at)
+        return [(check.subject, check.verdict) for check in check_flights(site)]
+
+    assert [check.finding for check in check_flights(site)] == ["No flight has been read from it yet."]
+    assert hear(now - 2 * HOUR, now - DAY) == [("main flight feed board", "warning"), ("main flights", "warning")]
+    assert hear(now, now + HOUR) == [("main flight feed board", "ok"), ("main flights", "ok")]
+
+
+def test_a_second_feed_that_would_never_be_read_is_refused(home):
+    feed = '[[sites.main.flights.feeds]]\ntopic = "board"\n'
+    assert "the same topic and rows" in home.configure(tables=f'{feed}{feed}flight = "out"').refusal("imports")

@@ -65,10 +65,17 @@ def test_a_feeds_history_is_loaded_and_its_losses_made_up(home, server):
         (["--seconds", 20, "--flow", "volume"], "Check the seconds"),
         (["--where", "way=in"], "no points"),
         ([], "not vehicles"),
+        (["--own"], "not both"),
+        (["--seconds", 60, "--flow", "volume", "--where", "way=out", "--closed-lane", "9"], "no lane '9'"),
     ],
 )
 def test_a_measurement_that_would_be_misread_is_refused(home, server, flags, cause):
     assert cause in home.configure(influx=server).refusal(*FLAGS, "--speed", "mean kph", *flags)
+
+
+@pytest.mark.parametrize("flags", [["--stamp", "end"], ["--closed-lane", "1"]])
+def test_a_flag_that_would_have_no_effect_is_refused(home, flags):
+    assert "--measurement" in home.refusal("import", "influx", *flags)
 
 
 def test_a_feed_polls_takes_up_a_correction_and_raises_an_alarm_if_it_cannot(home, server, monkeypatch):

@@ -12,7 +12,7 @@ from estimators.support.arrays import Floats, Ints
 FEW_DETECTORS = 12
 
 
-def drop_repeats(row_filter: RowFilter, used: Sequence[str], series: Ints, starts: Ints, *values: Floats) -> None:
+def drop_duplicates(row_filter: RowFilter, used: Sequence[str], series: Ints, starts: Ints, *values: Floats) -> None:
     """The one furthest down the file is used. Each of `values` has a row for each of the table's."""
     rows = np.flatnonzero(row_filter.kept)
     keys = starts[rows] * (series.max() + 1) + series[rows]
