@@ -159,8 +159,7 @@ def forecast_site(site: Site, start: Instant, intervals: int, draft: Version | N
         rates = site_response(site, model).rate_draws.mean(axis=0)
         estimate = estimate_state(dynamics, curves, rates, recent, intervals)
         demand = estimate.forecast
-        lead_in = np.column_stack([track.demand.mean(axis=1) for track in estimate.tracks])
-        traffic = expected_traffic(site, model, whole, lead_in, demand, orders.mode, overrides)
+        traffic = expected_traffic(site, model, whole, estimate.demand, demand, orders.mode, overrides)
     else:
         demand = _from_counts(forecaster, recent, intervals)
     events = whole.events.during(start, end)

@@ -9,7 +9,7 @@ import numpy as np
 
 from estimators.detectors import stuck, units
 from estimators.detectors.congestion import FEW_VEHICLES, Basis, Curves, SpeedFlowCurve, fit_curves, free_speed_at
-from estimators.detectors.repeats import LEAST_SECONDS, run_of
+from estimators.detectors.repeats import LEAST_SECONDS, has_long_run, run_of
 from estimators.detectors.streaks import LOOKBACK as LOOKBACK
 from estimators.detectors.streaks import WINDOW, latest, seconds_running, seconds_since, whole_runs
 from estimators.domain.closures import empties, is_cut, touched
@@ -111,14 +111,13 @@ def _findings(history: History, r: int, curve: SpeedFlowCurve | None) -> Iterato
     """Where several apply to one reading, the last names it."""
     flow, unit = history.flow[:, r], history.speed_unit
     speed = np.where(flow > 0, history.speed[:, r], np.nan)
-    flows, speeds = run_of(flow), run_of(speed)
     impossible = _impossible(flow, history.speed[:, r], unit, curve)
     yield _Finding(Fault.IMPOSSIBLE, impossible)
-    if curve:
-        share = speed / free_speed_at(curve, flow)
+    if curve and units.may_be_wrong(share := speed / free_speed_at(curve, flow)):
         yield _Finding(Fault.IN_KMH, *units.too_fast(flow, share, curve))
         yield _Finding(Fault.IN_MPH, *units.too_slow(flow, share, curve))
-    if (np.maximum(flows.seconds, speeds.seconds) >= LEAST_SECONDS).any():
+    if has_long_run(flow) or has_long_run(speed):
+        flows, speeds = run_of(flow), run_of(speed)
         same_flow = stuck.flow_is_stuck(flow, speed, flows, speeds, unit) & ~impossible
         same_speed = stuck.speed_is_stuck(flow, speed, speeds, unit, curve) & ~impossible
         yield _Finding(Fault.SPEED_STUCK, same_speed, speeds.continues)

@@ -35,6 +35,13 @@ def run_of(values: Floats) -> Run:
     return Run(seconds_since(present, first - 1) * present, first, ~changes)
 
 
+def has_long_run(values: Floats) -> bool:
+    """Whether any run is as long as LEAST_SECONDS. This is much quicker than finding the runs."""
+    present, repeats = values[np.isfinite(values)], LEAST_SECONDS // INTERVAL - 1
+    same = np.flatnonzero(present[1:] == present[:-1])
+    return len(same) >= repeats and bool((same[repeats - 1 :] - same[: len(same) - repeats + 1] < repeats).any())
+
+
 def stuck_after(speed: Floats) -> int:
     """The seconds for which this roadway's speed, if rounded, all but never stays the same.
 

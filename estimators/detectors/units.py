@@ -12,17 +12,25 @@ import numpy as np
 from estimators.detectors.congestion import FEW_VEHICLES, SpeedFlowCurve
 from estimators.detectors.plateaus import FACTOR, MIDWAY, SCATTER, after_plateau, is_near
 from estimators.detectors.streaks import LOOKBACK, latest, seconds_running, seconds_since
-from estimators.domain.vocabulary import HOUR, MINUTE
+from estimators.domain.vocabulary import HOUR, INTERVAL, MINUTE
 from estimators.support.arrays import Bools, Floats
 
 LIGHT_LOAD = 0.6
 """Of capacity."""
+BUSY_SECONDS = 30 * MINUTE
+"""Of speeds that are too high, in more than a few vehicles, to be sure of it."""
 
 
 class Verdict(NamedTuple):
     wrong: Bools
     doubtful: Bools
     """Nothing in this row shows that the unit is right."""
+
+
+def may_be_wrong(share: Floats) -> bool:
+    """A quick look that spares most histories the rest. No verdict rests on fewer telling readings."""
+    too_high, too_low = (np.count_nonzero(is_near(share, centre, SCATTER)) for centre in (FACTOR, 1 / FACTOR))
+    return bool(too_high * INTERVAL >= BUSY_SECONDS or too_low * INTERVAL >= HOUR)
 
 
 def too_fast(flow: Floats, share: Floats, curve: SpeedFlowCurve) -> Verdict:
@@ -32,7 +40,7 @@ def too_fast(flow: Floats, share: Floats, curve: SpeedFlowCurve) -> Verdict:
     right = (usual & _is_light(flow, curve)) | (seconds_running(usual) >= HOUR)
     telling, since = is_near(share, FACTOR, SCATTER), latest(right)
     busy = seconds_since(telling & (flow >= FEW_VEHICLES), since, LOOKBACK - HOUR)
-    return Verdict((busy >= 30 * MINUTE) | (seconds_since(telling, since, LOOKBACK - HOUR) >= HOUR), ~right)
+    return Verdict((busy >= BUSY_SECONDS) | (seconds_since(telling, since, LOOKBACK - HOUR) >= HOUR), ~right)
 
 
 def too_slow(flow: Floats, share: Floats, curve: SpeedFlowCurve) -> Verdict:

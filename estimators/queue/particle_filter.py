@@ -87,7 +87,7 @@ class Evidence(NamedTuple):
     """Of a row. Flows are vehicles in that time, and the parameters are for that step too."""
 
     def rows(self, chosen: Bools | slice) -> "Evidence":
-        return self._replace(**{name: each[chosen] for name, each in self._asdict().items() if np.ndim(each)})
+        return self._make(each[chosen] if isinstance(each, np.ndarray) else each for each in self)
 
 
 class FilterState(NamedTuple):

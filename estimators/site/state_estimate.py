@@ -17,7 +17,7 @@ from estimators.support.arrays import Floats
 
 PARTICLES = 256
 LIVE_INTERVALS = 3
-"""Free-moving traffic before these can have left no queue that matters now."""
+"""Free-moving traffic before these can have left no queue that matters now. Only they are filtered step by step."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class StateEstimate:
     """By roadway."""
     evidence: tuple[Evidence, Evidence]
     """By 15 minutes."""
+    demand: Floats
+    """By interval and roadway, whether or not there was a reading."""
     forecast: Forecast
 
     @cached_property
@@ -37,18 +39,28 @@ class StateEstimate:
 def estimate_state(dynamics: Dynamics, curves: Curves, rates: Floats, recent: History, intervals: int) -> StateEstimate:
     """`rates` is the response by hour of day and roadway. Only what was known at the end of `recent` is used."""
     recent = replace(recent, events=recent.events.known_at(recent.end))
-    forecaster, past, steps = dynamics.forecaster, len(recent), recent.steps.between(recent.start, recent.end)
+    forecaster, past = dynamics.forecaster, len(recent)
     baseline, errors = dynamics.expected(recent, past + intervals)
-    coarse = gather(recent, curves, baseline[:past], forecaster.residuals, rates, settled=past - LIVE_INTERVALS)
-    demand, count_variance, tracks = np.empty((past, 2)), np.zeros((past, 2)), []
-    for r, seen in enumerate(gather_steps(steps, recent, coarse, curves, rates)):
-        tracks.append(hidden := track(dynamics.parameters(r, steps.seconds), seen, _particles(seen)))
-        by_interval = hidden.demand.reshape(past, steps.per_interval, -1).sum(axis=1)
-        demand[:, r] = by_interval.sum(axis=1) / len(hidden.queue)
-        count_variance[:, r] = by_interval.var(axis=1) if len(hidden.queue) > 1 else 0
-    demand[np.isnan(recent.flow)] = np.nan
-    forecast = forecaster.correct(baseline, Series(recent.start, INTERVAL, recent.zone, demand), count_variance, errors)
-    return StateEstimate(tuple(tracks), coarse, forecast)
+    settled = max(past - LIVE_INTERVALS, 0)
+    coarse = gather(recent, curves, baseline[:past], forecaster.residuals, rates, settled)
+    spans = [coarse]
+    if recent.fine is not None:
+        steps = recent.fine.between(recent.start + settled * INTERVAL, recent.end)
+        live = gather_steps(steps, recent, _rows(coarse, slice(settled, None)), curves, rates)
+        spans = [_rows(coarse, slice(settled)), live]
+    demand, count_variance, tracks = np.empty((past, 2)), np.empty((past, 2)), []
+    for r in (0, 1):
+        hidden, means, variances = None, [], []
+        for seen in (span[r] for span in spans):
+            hidden = _track_on(hidden, dynamics, r, seen)
+            by_interval = hidden.demand.reshape(-1, INTERVAL // seen.seconds, len(hidden.queue)).sum(axis=1)
+            means.append(by_interval.sum(axis=1) / len(hidden.queue))
+            variances.append(by_interval.var(axis=1) if len(hidden.queue) > 1 else 0 * means[-1])
+        assert hidden, "there is at least one span"
+        tracks.append(hidden)
+        demand[:, r], count_variance[:, r] = np.concatenate(means), np.concatenate(variances)
+    counted = Series(recent.start, INTERVAL, recent.zone, np.where(np.isnan(recent.flow), np.nan, demand))
+    return StateEstimate(tuple(tracks), coarse, demand, forecaster.correct(baseline, counted, count_variance, errors))
 
 
 def follow_queues(
@@ -56,14 +68,16 @@ def follow_queues(
 ) -> StateEstimate:
     """Carries the queues on through the last seconds of `recent`, which follow an estimate, and keeps its forecast."""
     steps = recent.steps.between(recent.end - seconds, recent.end)
-    last = estimate.evidence[0].rows(slice(-1, None)), estimate.evidence[1].rows(slice(-1, None))
-    tracks = []
-    for r, seen in enumerate(gather_steps(steps, recent, last, curves, rates)):
-        before = estimate.tracks[r]
-        particles = max(_particles(seen), len(before.queue))
-        tracks.append(track(dynamics.parameters(r, steps.seconds), seen, particles, start=before.state))
-    return replace(estimate, tracks=tuple(tracks))
+    fine = gather_steps(steps, recent, _rows(estimate.evidence, slice(-1, None)), curves, rates)
+    return replace(estimate, tracks=tuple(_track_on(estimate.tracks[r], dynamics, r, fine[r]) for r in (0, 1)))
 
 
-def _particles(evidence: Evidence) -> int:
-    return 1 if evidence.clear.all() and not evidence.cut.any() else PARTICLES
+def _rows(both: tuple[Evidence, Evidence], chosen: slice) -> tuple[Evidence, Evidence]:
+    return both[0].rows(chosen), both[1].rows(chosen)
+
+
+def _track_on(before: Track | None, dynamics: Dynamics, r: int, seen: Evidence) -> Track:
+    """One particle is enough for as long as nothing is hidden."""
+    plain = seen.clear.all() and not seen.cut.any() and (before is None or len(before.queue) == 1)
+    start = before.state if before else None
+    return track(dynamics.parameters(r, seen.seconds), seen, 1 if plain else PARTICLES, start=start)

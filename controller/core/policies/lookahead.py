@@ -108,21 +108,57 @@ class Solution(NamedTuple):
     stays: Bools
     """By period and queue: whether a dark sign is lit, and whether a lit one stays."""
 
-    def choose(self, queues: Floats, held: int, elapsed: float = 0) -> Choice:
-        """`queues` are draws of the present one. A message that is lit now must then last `held` periods.
+    def choose(self, queues: Floats, held_seconds: int, elapsed: int = 0, step: int | None = None) -> Choice:
+        """`queues` are draws of the present one, in rising order. A message that is lit now must last `held_seconds`.
 
-        `elapsed` is how much of the first period has passed. Costs then lie between its own and the second's.
+        `elapsed` seconds of the first period have passed, and the next decision is `step` seconds away.
         """
-        first, second = (np.array([c.dark, c.lit[held - 1], c.never]) for c in self.first_two)
-        dark, lit, never = (
-            float(np.interp(queues, self.table.queues, costs).sum()) / len(queues)
-            for costs in first + elapsed * (second - first)
-        )
-        table, min_lit, calm = self.table, len(self.first_two[0].lit), 0 * shocks(self.table.seconds)[0]
-        held = held if lit < dark else 0
+        table, step = self.table, step or self.table.seconds
+        if step == table.seconds:
+            first = self.first_two[0]
+            by_queue = first.dark, first.lit[max(-(-held_seconds // step), 1) - 1], first.never
+            dark, lit, never = (float(np.interp(queues, table.queues, each).sum()) / len(queues) for each in by_queue)
+        else:
+            dark, lit, never = self._within_period(queues, held_seconds, elapsed, step)
+        min_lit, calm = len(self.first_two[0].lit), 0 * shocks(table.seconds)[0]
+        held = max(-(-held_seconds // table.seconds), 1) if lit < dark else 0
         queue = queues[len(queues) // 2]
         plan = _follow(table.parameters, table.queues, self.ahead, queue, self.starts, self.stays, min_lit, held, calm)
         return Choice(dark, lit, never, plan)
+
+    def _within_period(self, queues: Floats, held_seconds: int, elapsed: int, step: int) -> tuple[float, float, float]:
+        """Only one step is committed to. The costs after it lie between those of the first period and the second."""
+        table, ahead, share = self.table, self.ahead, step / self.table.seconds
+        first, second = (np.array([costs.dark, costs.never, *costs.lit], float) for costs in self.first_two)
+        dark, never, *lit = first + (elapsed + step) / table.seconds * (second - first)
+        held = (held_seconds - step) / table.seconds
+        when_lit = [np.minimum(dark, lit[0]), *lit]
+        whole, part = divmod(min(max(held, 0), len(lit) - 1e-9), 1)
+        after_lit = when_lit[int(whole)] + part * (when_lit[int(whole) + 1] - when_lit[int(whole)])
+        p = table.parameters._replace(capacity=table.parameters.capacity * share)
+        few, demand = queues[len(queues) // 64 :: max(len(queues) // 32, 1)].copy(), ahead.demand[0] * share
+
+        def cost(arrivals: float, later: Floats) -> float:
+            return _step_cost(p, few, arrivals, ahead.loss[0], step / HOUR, table.queues, later)
+
+        lit_now = ahead.lit_cost[0] * share + cost(demand * (1 - ahead.rate[0]), after_lit)
+        return cost(demand, np.minimum(dark, lit[-1])), lit_now, cost(demand, never)
+
+
+@kernel
+def _step_cost(
+    p: QueueParameters, queues: Floats, arrivals: float, loss: float, hours: float, grid: Floats, later: Floats
+) -> float:
+    """The mean over these queues of one short step's queueing, and of the `later` cost of the queue that it leaves."""
+    total, shock = 0.0, np.zeros(2)
+    for queue in queues:
+        for k in range(len(_NODES)):
+            shock[:] = _NODES[k], _NODES[k] * p.service_noise
+            shock /= np.hypot(1, p.service_noise)  # one draw stands for the chance in arrivals and in service
+            after, _, mean = advance(p, queue, arrivals, loss, shock)
+            j, share = _between(grid, after)
+            total += _WEIGHTS[k] * (mean * hours + later[j] + share * (later[j + 1] - later[j]))
+    return total / len(queues)
 
 
 @kernel

@@ -82,7 +82,8 @@ class Planner:
             for earned, found, message in zip(trust, response.messages, DIVERSIONS, strict=True)
         ]
         self._penalty_hours = settings.penalty_minutes / 60
-        self._min_lit = min(math.ceil(settings.min_lit_seconds / self._period), HORIZON * self._parts - 1)
+        self._min_lit_seconds = min(settings.min_lit_seconds, HORIZON * INTERVAL - self._period)
+        self._min_lit = math.ceil(self._min_lit_seconds / self._period)
 
     def propose(self, situation: Situation) -> Proposal:
         now = situation.recent.end
@@ -148,17 +149,18 @@ class Planner:
         soon = self._min_lit // self._parts
         if not self.terms[r].obeyed or (chances[-1] < REMOTE_CHANCE and chances[soon] < IMMINENT_CHANCE):
             return outlook
-        held = self._min_lit
+        held = self._min_lit_seconds
         if situation.wanted is roadway.relief:
-            held = min(max(math.ceil(situation.held_seconds / self._period), 1), held)
+            held = min(situation.held_seconds, held)
         if (r, alone) not in futures.solutions:
             ahead = self._horizon(roadway, futures, alone)
             futures.solutions[r, alone] = lookahead.solve(self._tables[r], ahead, self._min_lit)
-        best = futures.solutions[r, alone].choose(futures.estimate.queues[r], held, futures.elapsed / self._period)
+        best = futures.solutions[r, alone].choose(futures.estimate.queues[r], held, futures.elapsed, self._step)
         # The program also counts a guess at what lies past the horizon, which is not claimed.
         saving = min(best.never - min(best.dark, best.lit), queued_hours)
         plan = tuple(map(any, best.plan.reshape(HORIZON, -1).tolist()))
-        return replace(outlook, gain_hours=(best.dark - best.lit) * self._parts, saving_hours=saving, plan=plan)
+        gain = (best.dark - best.lit) * INTERVAL / self._step
+        return replace(outlook, gain_hours=gain, saving_hours=saving, plan=plan)
 
     def warning_chance(self, r: int, futures: Futures) -> float:
         return float(self._jam_chances(r, futures, futures.arrivals[r, :WARNING_INTERVALS])[0][-1])
