@@ -21,8 +21,8 @@ LEAST_SPEED_SHARE = 0.01
 """The filter takes its logarithm."""
 FEWEST_TIMED = 3
 """The speed of fewer vehicles in a step is one driver's whim."""
-SLOW_STEP_SHARE = 0.5
-"""Of free speed. No step is this slow by chance."""
+SLOW_STEP_SHARE = 0.8
+"""Of free speed. A slower step may be the start of a queue, however light the traffic."""
 LEVEL_KEEP = 0.95
 """Of the counts behind the lasting level, each interval: a memory of five hours."""
 ORDINARY_LEVELS = (0.93, 1.07)

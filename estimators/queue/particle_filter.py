@@ -45,6 +45,10 @@ LEAST_SURPRISE_QUEUE, SURPRISE_QUEUE_RANGE = 0.3, 2
 """In multiples of the storage: from a queue that has begun to slow the detector to one far past it."""
 SURPRISE_LOSS_SKEW = 0.3
 """The power of a uniform draw. Most of a surprise's missing flow is put down to lost capacity."""
+BLOCKAGE_CHANCE, TRIED_BLOCKAGE_CHANCE = 0.002, 0.2
+"""That something has just begun to keep the curb from serving those who come. Only a short step can show it begin."""
+BLOCKAGE_QUEUES = (0.4, 2)
+"""In multiples of the queue that halves the speed: how far it has got by the time that it is first seen."""
 MOST_LOSS = 0.95
 WILD_DEMAND_CHANCE, WILD_DEMAND_SCALE = 0.03, 3
 """That demand is several times further from its forecast than usual."""
@@ -87,7 +91,7 @@ class Evidence(NamedTuple):
     """Of a row. Flows are vehicles in that time, and the parameters are for that step too."""
 
     def rows(self, chosen: Bools | slice) -> "Evidence":
-        return self._make(each[chosen] if isinstance(each, np.ndarray) else each for each in self)
+        return self._replace(**{name: each[chosen] for name, each in self._asdict().items() if hasattr(each, "ndim")})
 
 
 class FilterState(NamedTuple):
@@ -178,12 +182,12 @@ def _normal(error: float, scale: float) -> float:
 
 @kernel
 def _draw_event(
-    p: QueueParameters, queue: float, loss: float, flow: float, slow: bool, share: float, u: Floats
+    p: QueueParameters, queue: float, loss: float, flow: float, slow: bool, share: float, taken: float, u: Floats
 ) -> tuple[float, float, float]:
     """The queue and lost capacity after incidents and surprises, and the draw's weight.
 
     Where the speed calls for them they are drawn more often than they happen, and the weight undoes that.
-    `share` is the step's length, of 15 minutes.
+    `share` is the step's length, of 15 minutes, and `taken` the share of the draws that went to blockages.
     """
     surprise, incident = (
         (TRIED_SURPRISE_CHANCE, max(TRIED_INCIDENT_CHANCE, p.loss_chance)) if slow else (0.0, p.loss_chance)
@@ -198,8 +202,16 @@ def _draw_event(
         return queue, max(0.0, 1 - flow / p.capacity) * u[LOSS_SIZE] ** SURPRISE_LOSS_SKEW, chance / surprise
     if u[EVENT] < surprise + incident:
         return queue, min(MOST_LOSS, -p.loss_mean * np.log(u[EVENT_SIZE])), p.loss_chance / incident
-    weight = (1 - p.loss_chance) / (1 - surprise - incident)
+    weight = (1 - p.loss_chance) / (1 - surprise - incident - taken)
     return queue, loss if u[EVENT_SIZE] > p.loss_ends else 0.0, weight
+
+
+@kernel
+def _draw_blockage(p: QueueParameters, queue: float, expected: float, u: Floats) -> tuple[float, float]:
+    """The queue, and a loss that leaves less capacity than the expected demand."""
+    shortest, longest = BLOCKAGE_QUEUES
+    seen = p.slowing_queue * shortest * (longest / shortest) ** u[EVENT_SIZE]
+    return max(queue, seen), min(1 - min(expected / p.capacity, 1) * u[LOSS_SIZE], MOST_LOSS)
 
 
 @kernel
@@ -228,8 +240,13 @@ def _move(
     flow, step_share = e.flow[t], e.seconds / INTERVAL
     miscount = p.count_error * flow + LEAST_MISCOUNT * np.sqrt(step_share)
     slow = e.speed_share[t] < SLOW_SPEED_SHARE
-    queue, loss, weight = _draw_event(p, particle[QUEUE], particle[LOSS], flow, slow, step_share, u)
-    centre, hidden = e.expected[t] + e.scale[t] * particle[LEVEL], max(0.0, queue - p.storage)
+    centre, tried = e.expected[t] + e.scale[t] * particle[LEVEL], TRIED_BLOCKAGE_CHANCE * (slow and step_share < 1)
+    if 1 - u[EVENT] < tried:
+        queue, loss = _draw_blockage(p, particle[QUEUE], max(centre, 0.0), u)
+        weight = BLOCKAGE_CHANCE * step_share / tried
+    else:
+        queue, loss, weight = _draw_event(p, particle[QUEUE], particle[LOSS], flow, slow, step_share, tried, u)
+    hidden = max(0.0, queue - p.storage)
     suggested = (flow - hidden - e.gained[t]) / e.kept[t] if hidden < GUIDED_QUEUE_DEVIATIONS * spread else np.nan
     demand, demand_weight = _draw_demand(centre, spread, suggested, miscount, u)
     arrivals = demand * e.kept[t] + e.gained[t]
