@@ -1,6 +1,8 @@
 """Arithmetic and conditions over columns. The text is parsed and walked here, and is never run as code.
 
 A blank cell is NaN, and stays unknown through comparisons, so that it cannot pass for a zero.
+
+Text is compared in any letter case, and a column of yes and no counts as 1 and 0.
 """
 
 import ast

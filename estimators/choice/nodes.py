@@ -1,4 +1,7 @@
-"""Where a standard normal integrand is evaluated. The same call always gives the same nodes."""
+"""Where a standard normal integrand is evaluated. The same call always gives the same nodes.
+
+Up to three attitudes are integrated by adaptive quadrature. More, or any with random coefficients, use draws.
+"""
 
 from dataclasses import dataclass
 from functools import lru_cache

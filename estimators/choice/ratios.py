@@ -1,4 +1,9 @@
-"""Expressions over a model's parameters, such as a value of time, with their intervals."""
+"""Expressions over a model's parameters, such as a value of time, with their intervals.
+
+Intervals come from draws of the estimates (Krinsky and Robb). A ratio whose divisor may be zero is unbounded, and its
+`low` and `high` are None. With a lognormal coefficient, `median`, `median_low` and `median_high` describe someone with
+the median coefficients, and `mean` is over people. A normal coefficient stands for its mean.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import product

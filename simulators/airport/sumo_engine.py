@@ -2,6 +2,11 @@
 
 curbwise only sends each driver to a door for a dwell. Following, overtaking, blocking and all that they do to
 capacity are SUMO's, and so is the delay.
+
+`double_parking` is ignored. Traffic breaks down a little below the stated capacity, so a scenario jams worse than on
+the own engine. Speed is read over 40 m at the top of the ramp. Delay is SUMO's time loss plus the wait to enter a full
+ramp, and includes about 10 s a vehicle of braking and pulling away. Two runs with one seed are identical only until
+their signs first differ, so compare policies over many seeds.
 """
 
 import io

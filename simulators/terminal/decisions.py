@@ -1,4 +1,9 @@
-"""The decision graph: at a decision point, a party goes to the facility of highest utility until none is worth it."""
+"""The decision graph: at a decision point, a party goes to the facility of highest utility until none is worth it.
+
+Utility is the party's urge × the facility's appeal × its own taste, less a cost for the detour. Its urge is its
+members' mean chance of the need, less a uniform draw. A facility is ruled out unless half its mean stay fits before
+boarding, or if the detour would take the party past the distance that it will walk.
+"""
 
 import numpy as np
 

@@ -1,4 +1,11 @@
-"""The two ways through a terminal: from the curb to the gate, and from the gate to the curb."""
+"""The two ways through a terminal: from the curb to the gate, and from the gate to the curb.
+
+    departing   curb * check-in * security * exit border * gate          * is a decision point
+    arriving    gate - entry border * baggage * curb
+
+Nobody misses a flight by shopping. If the queues turn out so long that somebody would have, the run is repeated with
+parties allowing for the real waits.
+"""
 
 from dataclasses import dataclass
 from itertools import count

@@ -1,4 +1,8 @@
-"""Takes a schedule's passengers through a terminal."""
+"""Takes a schedule's passengers through a terminal.
+
+A long schedule runs a few days at a time, cut at the night's lull, so a queue that never clears starts afresh there. A
+small schedule is run again for its profiles alone, to steady them.
+"""
 
 from collections.abc import Callable, Iterator
 

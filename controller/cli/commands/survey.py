@@ -50,7 +50,34 @@ def design(
     mixed: MixedOption = False,
     force: ForceOption = False,
 ) -> Report:
-    """Search for an efficient design, and write it as CSV."""
+    """Search for an efficient design, and write it as CSV.
+
+    `survey example` writes a plan to start from. These are its keys:
+
+    \b
+    situations        The number of cards, up to 600.
+    blocks            Each respondent answers one block. Default: 1.
+    attributes        Each has a label and levels, and may have a unit, a prefix
+                      or words. With pivot = "QUESTION", a form multiplies its
+                      levels by that answer over the typical one.
+    alternatives      Each has a label, a utility, and any levels of its own.
+    priors            For each parameter: a number, mean and sd, or low and high.
+                      Any distribution makes the search Bayesian.
+    constraints       Conditions on every card, over ALTERNATIVE_ATTRIBUTE.
+    level_balance     Use each level equally often. Default: true.
+    allow_dominated   Allow an alternative that is better in no respect.
+    max_probability   No alternative may be likelier than this. Default: 1.
+    random            A coefficient's standard deviation between people.
+    error_components  An error that some alternatives share, with its sd.
+    totals            Sums of attributes to show on a card.
+    penalties         Expressions over the parameters, to report in minutes.
+    present_trip      A form's first questions, each with choices, or else with a
+                      typical number. A pivot follows it from low to high.
+    comparisons       The alternatives to offer, and `when`, by those answers.
+
+    The search optimises for the multinomial logit, on whole cards at the typical trip. It finds a good design, not
+    provably the best. `survey evaluate --help` explains the score.
+    """
     from controller.reports.progress import working
     from controller.reports.survey_summaries import evaluation_summary
     from controller.usecases.surveys import write_design
@@ -62,7 +89,18 @@ def design(
 
 @command(commands)
 def evaluate(plan: PlanArgument, design: DesignArgument, mixed: MixedOption = False) -> Report:
-    """Score any design, and say how many respondents it needs."""
+    """Score any design, and say how many respondents it needs.
+
+    The design needs a column for each ALTERNATIVE_ATTRIBUTE. `situation` and `block` are optional.
+
+    The D-error measures the estimates' variance if the design were answered once. Lower is better, under one plan. The
+    Bayesian D-error is its mean over uncertain priors. The S-estimate is how often the whole design must be answered
+    for every parameter to reach t = 1.96; rounded up and multiplied by the blocks, it gives the fewest respondents. A
+    constant counts in these only if a penalty uses it. Utility balance is 100% where all alternatives are equally
+    likely.
+
+    --mixed simulates 6,000 respondents, so its figures are good to a few per cent.
+    """
     from controller.files.surveys import read_design
     from controller.reports.survey_summaries import evaluation_summary
     from estimators import survey
@@ -86,7 +124,12 @@ def cards(
 
 @command(commands)
 def form(plan: PlanArgument, design: DesignArgument, out: OutOption, force: ForceOption = False) -> Report:
-    """Write the survey as an XLSForm (.xlsx), for ODK or KoboToolbox."""
+    """Write the survey as an XLSForm (.xlsx), for ODK or KoboToolbox.
+
+    The form draws a block at random, asks the plan's present_trip questions, and then shows a card on each screen. It
+    carries a fingerprint of its design, so `survey fit` refuses answers to another. Priors and penalties may change
+    after fielding.
+    """
     from controller.usecases.surveys import write_design_form
 
     require_new(out, [plan, design], force)
@@ -125,7 +168,15 @@ def fit(
     ] = None,
     force: ForceOption = False,
 ) -> Report:
-    """Fit the answers, and report the penalties with their intervals."""
+    """Fit the answers, and report the penalties with their intervals.
+
+    In a table of answers, `situation` is the card's number, and `choice` is an alternative's name, label or place from
+    1. Where a card showed only some alternatives, add a column `offered`, such as direct+one. Where its levels were
+    pivoted, add a column named after the question. Blank choices and rejected submissions are left out and counted.
+
+    It fits a multinomial logit, and a panel model if the plan has `random` or `error_components`. Standard errors are
+    clustered by respondent, and intervals are 90%.
+    """
     from controller.reports.progress import working
     from controller.reports.survey_summaries import findings_summary
     from controller.usecases.surveys import fit_answers
@@ -145,7 +196,10 @@ def refine(
     draws: DrawsOption = 500,
     force: ForceOption = False,
 ) -> Report:
-    """Write the next plan, with a pilot's estimates as its priors."""
+    """Write the next plan, with a pilot's estimates as its priors.
+
+    Each estimate and its standard error become a normal prior. The new plan does not keep the old one's comments.
+    """
     from controller.reports.progress import working
     from controller.reports.survey_summaries import priors_summary
     from controller.usecases.surveys import write_next_plan

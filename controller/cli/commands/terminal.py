@@ -88,6 +88,9 @@ def learn(
     """Learn the passengers' tables from a survey.
 
     Each column that is named for a node is used. Answers may have gaps, and nodes with no column keep their tables.
+
+    Blanks and unlisted codes are gaps. A survey records what people did, and a need is what they want, so simulated use
+    comes out lower where time is short.
     """
     from controller.reports.passengers import learning_report
     from controller.reports.text import warn
@@ -116,7 +119,12 @@ def show_up(
     *,
     respondents: RespondentOptions,
 ) -> Report:
-    """Fit how long before their flight passengers come, from a survey."""
+    """Fit how long before their flight passengers come, from a survey.
+
+    The curve is a shifted log-normal, fitted to the survey's 5th to 95th percentiles. Leave out connecting passengers
+    with --without. A kind of flight with under 30 answers gets the curve of all, and answers over 12 hours before the
+    flight are set aside.
+    """
     from controller.reports.passengers import show_up_report
     from controller.reports.text import warn
     from controller.usecases.passengers import ShowUpColumns, fit_show_up_curves

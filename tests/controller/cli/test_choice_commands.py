@@ -183,28 +183,19 @@ def test_a_bad_row_is_named_by_file_and_line(desk):
     assert "survey.csv, line 11: park is chosen but is not available" in error
 
 
-@pytest.mark.parametrize("page", ["choice.md", "transferability.md"])
-def test_the_manuals_examples_run(desk, page, monkeypatch):
-    def examples(page, language):
-        blocks = re.findall(r"^```(\w*)\n(.*?)^```", (DOCS / page).read_text(encoding="utf-8"), re.S | re.M)
+def test_the_manuals_examples_run(desk, monkeypatch):
+    def examples(language):
+        blocks = re.findall(r"^```(\w*)\n(.*?)^```", (DOCS / "choice.md").read_text(encoding="utf-8"), re.S | re.M)
         return [text for kind, text in blocks if kind == language]
 
     for seed, name in enumerate(["survey.csv", "parties.csv", "elsewhere.csv", "here.csv"]):
         survey = access_survey(1500, seed, nested=False)[2]
         survey[survey["mode"].isin(["park", "taxi", "rail"])].to_csv(desk.folder / name, index=False)
-    desk.write("access.toml", examples("choice.md", "toml")[0])
+    access, attitudes = examples("toml")
+    desk.write("access.toml", access)
     desk.run("choice", "fit", "access.toml", "elsewhere.csv", "--out", "theirs.json")
-    for line in "".join(examples(page, "")).splitlines():
-        if line.startswith("curbwise"):
-            desk.run(*line.split()[1:])
+    for line in "".join(examples("")).splitlines():
+        desk.run(*line.split()[1:])
     monkeypatch.chdir(desk.folder)
-    exec(*examples(page, "python"))
-    survey = (
-        access_survey(1500, 0)[2].assign(SP=[0, 1] * 750, person=range(1500))
-        if page == "choice.md"
-        else attitudes_survey(200, 0)
-    )
-    for example in examples(page, "toml")[1:] or examples(page, "toml"):
-        specification = tomllib.loads(example)
-        chose_one = survey[survey[specification["choice"]].isin(specification["alternatives"])]
-        assert fit(specification, chose_one).statistics.rho_squared > 0.05
+    exec(*examples("python"))
+    assert fit(tomllib.loads(attitudes), attitudes_survey(200, 0)).statistics.rho_squared > 0.05

@@ -33,7 +33,10 @@ def shares(
         Path | None, typer.Option(metavar="FILE", help="Write each traveller's probabilities as CSV.")
     ] = None,
 ) -> Report:
-    """Predict shares by sample enumeration. The data need no choices."""
+    """Predict shares by sample enumeration. The data need no choices.
+
+    To forecast a new mode from a model with `scales`, give it the real trips with that mode's columns filled in.
+    """
     from controller.reports.choice_results import shares_result
     from controller.usecases.choice_models import Sample, predict_shares
 
@@ -50,7 +53,10 @@ def calibrate(
     zones: ZonesOption = None,
     out: OutOption = None,
 ) -> Report:
-    """Move the constants until the model gives the observed shares."""
+    """Move the constants until the model gives the observed shares.
+
+    Shares with a % sign must add up to 100, and others are rescaled. Missing constants are added.
+    """
     from controller.reports.choice_results import calibration_result
     from controller.usecases.choice_models import Sample, calibrate_model
 
@@ -104,7 +110,10 @@ def pivot(
         ),
     ],
 ) -> Report:
-    """Predict a change from today's shares alone, with no sample."""
+    """Predict a change from today's shares alone, with no sample.
+
+    It takes multinomial and nested models, and works at a scale of 1.
+    """
     from controller.files.choices import read_model
     from controller.reports.choice_results import pivot_result
 

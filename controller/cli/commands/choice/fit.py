@@ -31,7 +31,20 @@ def fit(
     ratio: RatioOption = None,
     html: HtmlOption = None,
 ) -> Report:
-    """Estimate a multinomial, nested, mixed or latent-variable logit model."""
+    """Estimate a multinomial, nested, mixed or latent-variable logit model.
+
+    std_error is the classical standard error. robust_std_error is the sandwich estimator, clustered by person if there
+    is a panel. It gives t, p and the intervals, and with weights it is the only valid one.
+
+    A nest's mu is its scale with the root's at 1, as in Biogeme, so its logsum coefficient is 1 / mu. Nests and scales
+    are tested against 1. A scale below 1 means that those choices are noisier.
+
+    A lognormal coefficient is ±exp(PARAMETER + PARAMETER_sd × a standard normal), and is reported with its median and
+    its mean. Random coefficients are independent of each other. Draws are scrambled Halton draws, the same on every
+    run; with several random terms, raise `draws` until the estimates settle.
+
+    A fit that does not converge is an error, and so is a parameter that the data cannot identify.
+    """
     from controller.reports.choice_results import model_result
     from controller.reports.progress import working
     from controller.usecases.choice_models import Sample, fit_model

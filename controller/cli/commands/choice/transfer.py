@@ -30,7 +30,24 @@ def transfer(
     ] = None,
     html: HtmlOption = None,
 ) -> Report:
-    """Test whether another airport's model holds here, and write the one to use."""
+    """Test whether another airport's model holds here, and write the one to use.
+
+    The transfer index is (borrowed − constants only) / (local − constants only), where each term is a log-likelihood of
+    the local choices. It is null if the local model is no better than constants. [population_shares] describes the base
+    alone, so weight the local survey with `weight`.
+
+    A pooled model fits each local parameter as the base's plus a difference. A parameter does not transfer if its
+    difference is significant at 5%, with robust errors and Holm's correction.
+
+    It recommends the first of these models that applies and that beats constants alone:
+
+    \b
+    borrowed  Nothing differs, and the index is at least 0.8.
+    updated   Only the constants and one common scale differ.
+    local     The trade-offs differ, so the local sample is fitted alone.
+    refitted  They differ, and the local survey has no indicators.
+    pooled    They differ, and the local sample is too small to fit alone.
+    """
     from controller.reports.progress import working
     from controller.reports.transfer import transfer_document, transfer_report
     from controller.usecases.choice_models import Sample, transfer_model

@@ -55,6 +55,22 @@ def airport(
     """Simulate a two-level airport, vehicle by vehicle.
 
     It writes a history to import and fit, or plays live against a running service, whose sign its drivers read.
+
+    truth.csv gives each interval's demand, the vehicles that the sign diverted, and delay_hours. No file is
+    overwritten. A run may have 1,096 days and 30 million vehicles. With one seed, every sign and both engines meet the
+    same drivers, flights and incidents.
+
+    For --sign, a roadway looks jammed below 60% of its free speed:
+
+    \b
+    operator   Notices a jam in 70% of its intervals, acts 1 to 13 minutes later,
+               and switches off 25 to 59 minutes after last seeing it.
+    threshold  Lit while one roadway is jammed and the other is not.
+    dark       Never lit.
+    hindsight  Knows every vehicle to come, and obeys no guard. Own engine only.
+
+    --live starts on the day after the site's last reading, and needs the site's time zone and unit. Ctrl-C stops it and
+    prints the result so far.
     """
     from controller.reports.progress import counting
     from controller.reports.simulated_airport import history_report

@@ -48,6 +48,24 @@ def terminal(
     """Walk a schedule's passengers through a terminal, and find when they are at the curb.
 
     With --flights it needs no curbwise.toml. `curbwise terminal init` writes the files to edit.
+
+    A flight brings seats × load_factor × local_share passengers, by the site's airport model unless a terminal file
+    says otherwise. A day may have up to 3 million seats.
+
+    A profile is the share of passengers in each 5 minutes, up to 6 hours from the flight. The kinds are early_departure
+    (before 09:00), departure, long_haul_departure (240 seats or more), arrival and long_haul_arrival. A kind that the
+    schedule lacks keeps the built-in profile.
+
+    The JSON counts people, and each spread in it has a mean, p95 and max:
+
+    \b
+    passengers, missed_flights    Both directions, without those who connect.
+    departing, arriving           Time in the terminal, and at the curb by time.
+    discretionary_minutes         The length of a visit to a facility.
+    walked_metres, shops_visited  For each passenger.
+    facilities                    Visits, stays and people present.
+    queues                        Waits, and most_staff_by_hour as a first roster.
+    curb_profiles                 72 shares for each kind of flight.
     """
     from controller.reports.progress import working
     from controller.reports.terminal import terminal_summary
