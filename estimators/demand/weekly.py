@@ -6,7 +6,7 @@ the last week. It is made from other days alone, so the shares of those parts ca
 """
 
 import numpy as np
-from scipy import ndimage, optimize, signal
+from scipy import ndimage, optimize
 
 from estimators.demand.days import SATURDAY, Days, means_of_known
 from estimators.domain.vocabulary import HOUR
@@ -102,7 +102,9 @@ def _corrections(days: Days, special: Floats, weight: Floats) -> tuple[list[Floa
     recent = [mean(surprise, half_life, weekend) for half_life in RECENT_SIMILAR_HALF_LIVES]
     recent += [mean(special, half_life, days.weekday, weekday) - weekday for half_life in RECENT_WEEKDAY_HALF_LIVES]
     surprise = surprise * np.minimum(weight, 1)
-    last_days = signal.lfilter([0, 0.5], [1, -0.5], surprise, axis=0)  # it fades through the coming week
+    last_days = np.zeros_like(surprise)
+    for day in range(1, len(days)):  # it fades through the coming week
+        last_days[day] = (last_days[day - 1] + surprise[day - 1]) / 2
     return split([similar, weekday - similar]), [*split([*recent, last_days]), *_last_year(days, surprise)]
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from estimators.demand.residuals import ResidualProcess
+from estimators.demand.forecaster import Forecaster
 from estimators.detectors.congestion import QUIET_LOAD, Curves, SpeedFlowCurve, free_speed_at
 from estimators.domain.history import History
 from estimators.domain.local_time import wall_seconds
@@ -40,16 +40,16 @@ def full_share(curve: SpeedFlowCurve) -> float:
 
 
 def gather(
-    history: History, curves: Curves, baseline: Floats, residuals: ResidualProcess, rates: Floats, settled: int = 0
+    history: History, curves: Curves, baseline: Floats, forecaster: Forecaster, rates: Floats, settled: int = 0
 ) -> tuple[Evidence, Evidence]:
     """`baseline` is expected demand by interval, and `rates` the response by hour of day, each by roadway.
 
     In the first `settled` intervals only demand is of interest, so free-moving traffic needs no particles.
     """
-    second_of_day = wall_seconds(history.times, history.zone) % DAY
-    diverted_share = history.lit * rates[second_of_day // HOUR]
+    wall, residuals = wall_seconds(history.times, history.zone), forecaster.residuals
+    diverted_share = history.lit * rates[wall % DAY // HOUR]
     expected = baseline * _lasting_level(history.flow, baseline)
-    scale, burst, slope = residuals.scales(expected, second_of_day)
+    scale, burst, slope = forecaster.filter_scales(expected, wall)
     diverted, events = diverted_share * expected, history.events.known_at(history.end)
 
     def one(r: int) -> Evidence:

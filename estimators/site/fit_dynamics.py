@@ -66,7 +66,7 @@ def fit_dynamics(
         for generations in [0, *rounds] if start else rounds:  # at first, only recover demand with its queues
             forecaster, usual = fit_demand(series, chain)
             baseline = with_calendar(usual, lasting, history).baseline
-            evidence = gather(history, curves, baseline, forecaster.residuals, rates)
+            evidence = gather(history, curves, baseline, forecaster, rates)
             if generations or not queues:
                 starts = [queues[r].parameters if queues else None for r in (0, 1)]
                 taught = [seen.rows(rows) for seen, rows in zip(evidence, current, strict=True)]

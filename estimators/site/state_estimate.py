@@ -42,7 +42,7 @@ def estimate_state(dynamics: Dynamics, curves: Curves, rates: Floats, recent: Hi
     forecaster, past = dynamics.forecaster, len(recent)
     baseline, errors = dynamics.expected(recent, past + intervals)
     settled = max(past - LIVE_INTERVALS, 0)
-    coarse = gather(recent, curves, baseline[:past], forecaster.residuals, rates, settled)
+    coarse = gather(recent, curves, baseline[:past], forecaster, rates, settled)
     spans = [coarse]
     if recent.fine is not None:
         steps = recent.fine.between(recent.start + settled * INTERVAL, recent.end)

@@ -53,7 +53,7 @@ class Reconstruction:
         known = replace(history, events=history.events.in_hindsight())
         baseline = dynamics.expected(known, len(history)).baseline
         parameters = dynamics.queues[0].parameters, dynamics.queues[1].parameters
-        evidence = gather(known, curves, baseline, forecaster.residuals, rates)
+        evidence = gather(known, curves, baseline, forecaster, rates)
         drawn = [draw_history(p, seen, seed) for p, seen in zip(parameters, evidence, strict=True)]
         demand, loss, shock_rows = (np.column_stack(both) for both in zip(*drawn, strict=True))
         noise = _fresh_shocks(len(history), rng)
