@@ -15,8 +15,8 @@ from estimators.support.estimate import Estimate
 from estimators.support.words import counted, listed
 
 METHOD = (
-    f"The real change sets up to {MEASURED_DAYS} days after it against a forecast from the weeks before, with any "
-    "flights. Its 90% interval allows for the drift that those weeks showed, but not for anything else that changed "
+    f"Each change is measured over its first {MEASURED_DAYS} days, against a forecast from the weeks before and any "
+    "flights. The 90% interval allows for the drift that those weeks showed, but not for anything else that changed "
     "at the same time."
 )
 

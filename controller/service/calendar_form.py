@@ -53,15 +53,16 @@ class EntryForm(Document):
             is_crowd = (self.people or self.vehicles) and self.end and not self.repeat
             start = old.start if old else max(now, end - CROWD_SECONDS) if is_crowd else now
         figures = self.model_dump(exclude={"start", "end", "repeat", "roadway"}, exclude_none=True)
+        scenario = old.scenario if old else None
         try:
             repeat = Repeat.parse(self.repeat) if self.repeat else None
             roadway = None if self.roadway in (None, "both") else Roadway(self.roadway)
-            entry = Entry(start=start, end=end, repeat=repeat, roadway=roadway, **figures)
+            entry = Entry(start=start, end=end, repeat=repeat, roadway=roadway, scenario=scenario, **figures)
         except ValueError as error:
             raise InputError(explain(error) if isinstance(error, ValidationError) else f"repeat: {error}") from None
         if entry.alters_traffic and not self.roadway:
             raise InputError("roadway: is required: departures, arrivals or both")
-        if not (entry.alters_traffic or entry.bars or (old and old.scenario is not None)):
+        if not (entry.alters_traffic or entry.bars or entry.scenario):
             raise InputError("The entry changes nothing. Give a capacity, lanes, a demand, a crowd or a bar.")
         if not any(entry.periods(start, end, zone)):
             raise InputError("repeat: none of those hours lies between the start and the end")

@@ -31,7 +31,7 @@ def change_records(
 ) -> list[ChangeRecord]:
     """Of those that begin in this period."""
     with site.open_journal() as journal:
-        versions = {version.id: version for version in calendar.standing(journal) if not version.entry.repeat}
+        versions = {version.id: version for version in calendar.lasting(journal)}
     events, dynamics = events_of(versions.values(), 0, LATEST, site.zone), model.dynamics if model else None
     changes, records = lasting_changes(events), []
     for change in changes:

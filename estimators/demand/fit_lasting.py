@@ -143,7 +143,7 @@ def _chance_covariance(before: Floats, days_after: int) -> Floats:
     per_luck = 1 / days_before + 1 / days_after + DRIFT_SHARES * (days_before + days_after) / 3
     deviation = (weights * np.sqrt(per_luck[:, None] * luck)).sum(axis=0)
     # The forecaster has seen these days, and has taken some of their luck for their weekday's pattern.
-    deviation *= np.sqrt(days / max(days - 7, days / 2))
+    deviation *= np.sqrt(days / max(days - 7, days / 3))
     steps = np.diff(before, axis=0)
     together = steps.T @ steps / len(steps) + 2 * LEAST_LUCK**2 * np.eye(2)
     scale = deviation / np.sqrt(together.diagonal())

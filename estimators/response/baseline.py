@@ -17,6 +17,8 @@ FLIGHT_LEADS = (range(-2, 17, 2), range(-8, 3))
 """Intervals by which a departure, and a landing, may come after its passengers' time at the curb."""
 VAGUE = 10.0
 """The prior standard deviation of a coefficient that the data alone should settle."""
+MOST_LASTING_CHANGES = 6
+"""Of demand, that get terms of their own."""
 BEND = 0.03
 """How much the slope of demand may change in an interval, as a share of mean flow. Flights explain most of it."""
 
@@ -41,7 +43,7 @@ class Baseline:
             terms.append((_tents(second, DAY) * scheduled[:, None], VAGUE))
         # A lasting change of demand brings the sign on at new hours, which must not pass for drivers defying it.
         periods = {(event.start, event.end) for event in history.events.known_at() if event.is_lasting_change}
-        for since, until in sorted(periods):
+        for since, until in sorted(periods)[-MOST_LASTING_CHANGES:]:
             if (holds := (history.times >= since) & (history.times < until)).any() and not holds.all():
                 terms.append((_tents(second, DAY) * holds[:, None], VAGUE))
         spreads = np.concatenate([np.full(columns.shape[1], spread) for columns, spread in [*terms, (flights, VAGUE)]])

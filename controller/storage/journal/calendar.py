@@ -46,6 +46,13 @@ def count_not_over(journal: Journal, now: Instant) -> int:
     return int(journal.sql.execute(query, (now, LATEST)).fetchone()[0])
 
 
+def lasting(journal: Journal) -> list[Version]:
+    """The scenarios, and the entries that hold all day and for good, as they stand, in time order."""
+    all_day_for_good = "end = ? AND json_extract(content, '$.repeat') IS NULL"
+    condition = f"(({all_day_for_good}) OR json_extract(content, '$.scenario') IS NOT NULL) AND known_until = ?"
+    return _select(journal, condition, LATEST, LATEST)
+
+
 def versions(journal: Journal, start: Instant = 0, end: Instant = LATEST) -> list[Version]:
     """Every version that overlaps this period and was ever believed."""
     return _select(journal, "end > ? AND start < ? AND known_from < known_until", start, end)

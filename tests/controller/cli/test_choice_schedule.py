@@ -5,7 +5,9 @@ from importlib.resources import files
 import numpy as np
 import pytest
 
-from controller.storage.journal import actions
+from controller.service.calendar_form import EntryForm
+from controller.storage.journal import actions, calendar
+from estimators.errors import InputError
 from tests.support.home import Home
 
 DAY, EVE = "2046-06-02", "2046-06-01"
@@ -121,6 +123,15 @@ def test_a_scenario_cannot_be_withdrawn_from_under_one_that_needs_it(home):
     assert (predicted(home.json("choice", "schedule", fare, "--from", DAY)) > 0).all()
     assert "choice withdraw 2" in home.refusal("choice", "withdraw", 1)
     assert len(home.json("choice", "scheduled")["changes"]) == 2
+
+
+def test_a_scenarios_entry_takes_no_second_change_of_demand(home):
+    home.run("choice", "schedule", home.write("move.toml", PICK_UPS), "--from", DAY)
+    with home.site().open_journal() as journal:
+        old = calendar.find(journal, 1).entry
+    assert EntryForm(reason="Renamed").entry(journal.zone, 0, old) == old.but(reason="Renamed")
+    with pytest.raises(InputError, match="another change of demand"):
+        EntryForm(reason="More", roadway="both", demand_percent=120).entry(journal.zone, 0, old)
 
 
 def test_a_price_edited_in_the_airports_file_is_not_cancelled_in_silence(home):

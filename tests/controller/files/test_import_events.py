@@ -6,6 +6,8 @@ import pytest
 
 from controller.storage.journal import calendar
 from controller.usecases.calendar import Editor
+from estimators.domain.mode_shift import ModeShift, ScheduledScenario
+from estimators.domain.trip_rates import default_trip_rates
 from estimators.domain.vocabulary import DAY, HOUR, LATEST
 from tests.support.field import instant, stamp
 
@@ -63,13 +65,15 @@ def test_one_imported_after_the_fact_is_known_a_day_before_and_any_other_from_no
 
 
 def test_every_kind_of_entry_survives_export_and_import(site, tmp_path):
+    shift = ModeShift(before=default_trip_rates(), after=default_trip_rates(), seats_per_day=1000)
+    scenario = ScheduledScenario(scenario={"name": "Rail"}, shift=shift)
     header = "Start;End;Roadway;Capacity percent;Reason;Repeat;Bars;Lanes closed;Lanes;People;Scenario\n"
     rows = (
         "2026-06-01;;Departures;;=Paving;weeknights 22:00 to 05:00;;1;3;;\n"
         "2026-06-02;2026-06-09;;;Police, ask;;Use Arrivals;;;;\n"
         "2026-06-03 12:00;2026-06-03 14:00;departures;;Cruise;;;;;3000;\n"
         "2026-06-04;2026-06-05;both;2,5 %;Snow;;;;;;\n"
-        '2026-06-05;;;;Rail;;;;;;{"name": "Rail"}\n'
+        f"2026-06-05;;;;Rail;;;;;;{scenario.model_dump_json()}\n"
     )
     assert load(site, rows, header=header)["set_aside"] == []
     exported = site.run("export", "events")

@@ -3,8 +3,15 @@
 import shutil
 from datetime import datetime
 
+import numpy as np
 import pytest
 
+from controller.files.simulated_history import write_history
+from controller.usecases.refitting import FitRequest, refit
+from simulators.airport.own_engine import Airport
+from simulators.trial.record import Trial
+from simulators.trial.rules import dark_sign
+from tests.benchmarks.mode_shift import move_pick_ups
 from tests.controller.cli.test_choice_schedule import PICK_UPS, means
 from tests.support.fitted_airport import SCENARIO
 from tests.support.home import Home
@@ -48,6 +55,24 @@ def test_a_running_service_takes_up_a_scenario_and_names_it(airport, home, mosqu
             live.append(field.interval(start, *[(float(row["flow"]), float(row["speed"])) for row in pair]))
     assert [decision["message"] for decision in live] == ["none"] * 3 + ["use_arrivals"]
     assert "Pick-ups move" in live[-1]["reason"]
+
+
+def test_a_refit_keeps_a_scenario_once_and_reports_its_real_size(home):
+    home.configure(timezone=SCENARIO.timezone.key)
+    world = Airport(SCENARIO, 10, 3)
+    move_pick_ups(world, 7, 0.2, 3)
+    trial = Trial(world)
+    trial.run(dark_sign, world.intervals)
+    write_history(trial, home.folder)
+    home.run("import", "readings", "readings.csv")
+    home.run("choice", "schedule", home.write("move.toml", PICK_UPS), "--from", "2026-03-30")
+    refit(home.site(), FitRequest(rough=True))
+    (change,) = home.json("choice", "scheduled")["changes"]
+    assert change["days"] == 3
+    assert change["predicted"]["arrivals"] < change["real"]["arrivals"]["mean"] < 0
+    lately = np.array([outcome.demand for outcome in trial.outcomes]).reshape(10, 96, 2)[7:, 84:92].mean(axis=0)
+    evening = means(home.json("forecast", "--from", "2026-04-07 21:00", "--hours", 2))
+    assert evening.sum(axis=0) == pytest.approx(lately.sum(axis=0), rel=0.1)
 
 
 def test_installing_a_model_at_a_fitted_site_says_that_the_forecast_stays(fitted):
