@@ -161,7 +161,7 @@ def _with_month_name(text: str) -> date:
     """Raises ValueError unless it is a whole date and no more. dateutil fills in what is missing from its default."""
     one, other = (
         parser.parse(text, default=datetime.combine(default, time()), dayfirst=True, ignoretz=True)
-        for default in (date(2000, 1, 1), date(2004, 3, 2))
+        for default in (date(2000, 1, 1), date(2004, 3, 15))
     )
     if one != other or one.time() != time():
         raise ValueError("it is not a day, a month and a year")

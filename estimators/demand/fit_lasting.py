@@ -18,7 +18,7 @@ from estimators.demand.fit import MIN_DAYS, fit_baseline
 from estimators.demand.lasting import MEASURED_DAYS, Comparison, LastingChange, hours_of_day, lasting_changes
 from estimators.demand.series import Series
 from estimators.domain.events import Events, cover
-from estimators.domain.vocabulary import DAY, INTERVAL, LATEST, Instant
+from estimators.domain.vocabulary import DAY, INTERVAL, INTERVALS_PER_DAY, LATEST, Instant
 from estimators.support.arrays import Floats
 from estimators.support.estimate import Estimate
 
@@ -32,7 +32,6 @@ SIZE_CORRELATION = 0.7
 LEVEL_NOISE = 0.1
 """Roughly how far one count is off, as a share, beyond the chance timing of vehicles."""
 SIZE_LIMITS = (-1, 3)
-_PER_DAY = DAY // INTERVAL
 
 
 class Contrast(NamedTuple):
@@ -84,14 +83,17 @@ def chain_at_present(chain: DemandChain, changes: Sequence[LastingChange]) -> De
 def _measured(change: LastingChange, demand: Series, until: Instant, chain: DemandChain) -> LastingChange:
     """As it was, if there is no whole day after it or too few before."""
     first = -((demand.start - change.start) // INTERVAL)
-    days_before, days_after = min(EARLIER_DAYS, first // _PER_DAY), min(MEASURED_DAYS, (until - change.start) // DAY)
-    days_after = min(days_after, (len(demand) - first) // _PER_DAY)
+    days_before, days_after = (
+        min(EARLIER_DAYS, first // INTERVALS_PER_DAY),
+        min(MEASURED_DAYS, (until - change.start) // DAY),
+    )
+    days_after = min(days_after, (len(demand) - first) // INTERVALS_PER_DAY)
     if days_before < MIN_DAYS or days_after < 1:
         return change
-    period = demand.rows(first - days_before * _PER_DAY, first + days_after * _PER_DAY)
+    period = demand.rows(first - days_before * INTERVALS_PER_DAY, first + days_after * INTERVALS_PER_DAY)
     period = replace(period, flights=period.flights.around(period.start, period.end))
-    earlier = period.rows(0, days_before * _PER_DAY)
-    if np.isfinite(earlier.counts).all(axis=1).sum() < MIN_DAYS * _PER_DAY:
+    earlier = period.rows(0, days_before * INTERVALS_PER_DAY)
+    if np.isfinite(earlier.counts).all(axis=1).sum() < MIN_DAYS * INTERVALS_PER_DAY:
         return change
     forecaster, _ = fit_baseline(earlier, chain)
     usual = forecaster.baseline(period.start, len(period), period.zone, period.flights, period.end)
@@ -115,7 +117,7 @@ def _contrast(counts: Floats, expected: Floats, effect: Floats, weights: Floats,
     """Of the days from `first_day` on with those before it. A day that missed most of its traffic does not count."""
     known = np.isfinite(counts).all(axis=1, keepdims=True)
     came, due, added, whole = (
-        (weights * table).reshape(-1, _PER_DAY, 2).sum(axis=1)
+        (weights * table).reshape(-1, INTERVALS_PER_DAY, 2).sum(axis=1)
         for table in (np.where(known, counts, 0), expected * known, effect * known, expected)
     )
     counted, due = (due >= whole / 2).all(axis=1), np.maximum(due, 1)

@@ -49,8 +49,6 @@ class Document(Frozen):
             key = str(spelling).strip().lower()
             if key not in fields:
                 raise ValueError(f"unknown key {spelling!r}.{did_you_mean(key, fields)}".removesuffix("."))
-            if key in tidy:
-                raise ValueError(f"{key} is given twice")
             kind = fields[key].annotation
             is_word = isinstance(kind, type) and issubclass(kind, Enum) and isinstance(value, str)
             tidy[key] = value.strip().lower() if is_word else value

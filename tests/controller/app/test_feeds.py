@@ -72,7 +72,6 @@ def test_listening_suggests_a_table_that_can_be_pasted_in(home, mosquitto):
         ('topic = "a"\nflow = "n"', "seconds is required with flow"),
         ('topic = "a"\nsecnds = 60', "unknown key 'secnds'"),
         ('topic = "a"\nspeed = "mean-speed"', "feeds.0.speed: is not a JMESPath expression"),
-        ('topic = "a"\nTopic = "b"', "topic is given twice"),
         ('topic = "a"\ndatabase = "b"', "database has no meaning"),
         ('measurement = "a"', "there is no [influx]"),
         ('topic = "a"\n[[sites.main.feeds]]\nroadway = "arrivals"\ntopic = "a"', "the same vehicles twice"),
