@@ -20,6 +20,8 @@ from estimators.support.arrays import Floats
 
 DAY_AND_MONTH = r"(\d\d?)[/.-] ?(\d\d?)[/.-] ?(\d{4}|\d\d)"
 MAX_OFFSET = 14 * HOUR
+MAX_LENGTH = 100
+"""Anything longer is no time, and would take the patterns below minutes to refuse."""
 SLICE = 2**17
 """Texts cut at a time, which bounds the memory that their parts take."""
 
@@ -75,6 +77,7 @@ def with_colons(texts: Texts, hours: bool = False) -> Texts:
 
 
 def _read_slice(texts: Texts, order: DateOrder) -> Written:
+    texts = pc.if_else(pc.greater(pc.binary_length(texts), MAX_LENGTH), "", texts)
     compact = r"^((?:19|20)\d{6})[t ]?(\d\d)(\d\d)(\d\d)?(z?)$"
     if matching(texts, compact).any():
         texts = pc.replace_substring_regex(texts, compact, r"\1 \2:\3:\4\5")

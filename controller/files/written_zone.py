@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo, available_timezones
 
 from controller.files.table import Table
+from controller.files.time_spellings import MAX_LENGTH
 from controller.files.times import parse_times
 from estimators.domain.local_time import UTC
 from estimators.domain.vocabulary import DateOrder
@@ -15,7 +16,7 @@ _OFFSET = re.compile(r"(:\d\d(?:[.,]\d+)?\s*(?:[ap]\.?m\.?)?)\s*(?:utc|gmt)?\s*[
 
 def written_zone(table: Table, column: str, order: DateOrder) -> ZoneInfo:
     """A zone whose clock agrees with every offset that the column writes. With none, one that never changes."""
-    texts = sorted(filter(_OFFSET.search, table.column(column).values))
+    texts = sorted(text for text in table.column(column).values if len(text) <= MAX_LENGTH and _OFFSET.search(text))
     instants = parse_times(texts, order, UTC).earlier.tolist()
     clocks = parse_times([_OFFSET.sub(r"\1", text) for text in texts], order, UTC).earlier.tolist()
     offsets = {time: timedelta(seconds=clock - time) for time, clock in zip(instants, clocks, strict=True) if time >= 0}

@@ -37,7 +37,7 @@ def fit(
     --from and --leave-out also bind every later fit. With --to, a site that has run keeps its model, and only
     `replay` uses the new one.
     """
-    if background and hasattr(os, "nice"):
+    if background:
         os.nice(15)
     from controller.reports.fit import fit_report
     from controller.reports.progress import working

@@ -3,6 +3,9 @@ import random
 
 import pytest
 
+from controller.config.wording import Wording
+from controller.files.sign_text import meaning
+
 
 def log(home, *rows):
     return home.write("log.csv", "start,end,message\n" + "".join(f'{on},{off},"{text}"\n' for on, off, text in rows))
@@ -68,3 +71,8 @@ def test_another_shift_is_remarked_on_whichever_came_first_but_an_early_sign_is_
     assert "3 hours off" in home.json("import", "readings", "r.csv")["notes"][0]
     assert "3 hours off" in home.json("import", "signs", "log.csv")["notes"][0]
     assert not home.json("import", "signs", shifted(home, jams, -0.75))["notes"]
+
+
+@pytest.mark.parametrize("junk", ["&#" + "9" * 5000, "<" + "time" * 200_000], ids=["entity", "tag"])
+def test_a_message_is_found_beside_a_long_run_of_junk(junk):
+    assert meaning(f"USE ARRIVALS {junk}", Wording()) == "use_arrivals"

@@ -67,6 +67,7 @@ def test_a_range_gives_its_start_and_its_length(tmp_path, header, rows):
         ("t", "2026111 20:30"),
         ("t", "10am Feb 2026"),
         ("t", "1 2026 utc"),
+        pytest.param("t", "2026-02-17 20:30" + " " * 20_000 + "x", id="padded"),
         ("t", "12 mon 2026"),
         ("t", "17 Feb 8pm"),
         ("t", "2026-02-17 20:30+05:99"),
