@@ -17,6 +17,7 @@ control --scenario long-ramp --days 7
 control --scenario regional --days 7
 control --scenario irregular --days 7
 control --engine sumo
+one_minute --engine sumo
 incidents
 mode_shift
 real_roads

@@ -27,12 +27,14 @@ from controller.usecases.autopilot import Autopilot
 from controller.usecases.fitting import fit_site
 from controller.usecases.models import site_rules
 from estimators.domain.flights import NO_FLIGHTS
+from estimators.domain.vocabulary import MINUTE
 from estimators.support.estimate import Estimate
 from simulators.airport import drivers, landside, own_engine, sumo_engine, sumo_layout
 from simulators.policies import hindsight, rivals, timetable, tuned_threshold
 from simulators.scenario import description
 from simulators.scenario.files import find_scenario
 from simulators.trial import record, rules
+from simulators.trial.rules import QuarterHourly
 
 CACHE = Path(tempfile.gettempdir()) / "curbwise-control-benchmark"
 WORLD_CODE = (description, drivers, landside, own_engine, record, sumo_engine, sumo_layout)
@@ -53,8 +55,8 @@ QUICK = {
 
 
 class Bench:
-    def __init__(self, options):
-        self.options, self.scenario = options, find_scenario(options.scenario)
+    def __init__(self, options, step_minutes=15):
+        self.options, self.scenario, self.step_minutes = options, find_scenario(options.scenario), step_minutes
         recipe = self.scenario.model_dump_json() + "".join(map(inspect.getsource, WORLD_CODE + RIVAL_CODE))
         self.folder = CACHE / f"{Path(options.scenario).stem}-{options.engine}-{fingerprint(recipe)}"
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -63,7 +65,7 @@ class Bench:
         days = self.options.history_days
 
         def readings():
-            history = self._run(self.scenario, days, HISTORY_SEED, self._rival("operator", HISTORY_SEED)).history
+            history = self._run(self.scenario, days, HISTORY_SEED, self._rival("operator", HISTORY_SEED), 15).history
             return history.flow, history.speed, history.lit
 
         flow, speed, lit = self._cached(f"history-{days}", readings)
@@ -71,32 +73,38 @@ class Bench:
         flights = NO_FLIGHTS if self.options.no_flights else history.flights
         return replace(history, flow=flow, speed=speed, lit=lit, flights=flights)
 
-    def fitted_rules(self, history):
-        settings = SiteSettings(
-            timezone=history.zone, speed_unit=history.speed_unit, diversion_penalty_minutes=PENALTY_MINUTES
-        )
-        site = Site("benchmark", settings, self.folder)
-        model = fit_site(site, history, history.end, progress)
-        model.save(site.model_path)
-        return site_rules(site, model)
+    def site(self, **settings):
+        zone, unit = self.scenario.timezone, self.scenario.speed_unit
+        settings = SiteSettings(timezone=zone, speed_unit=unit, diversion_penalty_minutes=PENALTY_MINUTES, **settings)
+        return Site("benchmark", settings, self.folder)
+
+    def fitted_model(self, history):
+        model = fit_site(self.site(), history, history.end, progress)
+        model.save(self.site().model_path)
+        return model
 
     def rival_score(self, name, seed):
         return self._cached_score(name, seed, self.options.days, self._rival(name, seed))
 
     def strong_rivals(self, history):
-        def lost_hours(rule):
-            return self.rule_score(rule, TUNING_SEED, self.options.tuning_days)[0]
+        by_the_clock = timetable.best_timetable(history, self.scenario.jam_speeds, self._tuning_score)
+        return dict(zip(STRONG_RIVALS, (by_the_clock, self.tuned_threshold()), strict=True))
 
-        by_the_clock = timetable.best_timetable(history, self.scenario.jam_speeds, lost_hours)
-        by_speed = tuned_threshold.tune_threshold(self.scenario, lost_hours)
-        progress(f"The tuned threshold is at {by_speed.shares} of free speed, over {by_speed.memory} interval(s)")
-        return dict(zip(STRONG_RIVALS, (by_the_clock, by_speed), strict=True))
+    def tuned_threshold(self):
+        rule = tuned_threshold.tune_threshold(self.scenario, self._tuning_score, self.step_minutes)
+        progress(f"The tuned threshold is at {rule.shares} of free speed, over {rule.memory} step(s)")
+        return rule
+
+    def _tuning_score(self, rule):
+        return self.rule_score(rule, TUNING_SEED, self.options.tuning_days)[0]
 
     def rule_score(self, rule, seed, days):
         return self._cached_score(f"{type(rule).__name__}-{fingerprint(repr(rule))}", seed, days, lambda _: rule)
 
     def curbwise_score(self, rules, seed):
         autopilot = Autopilot(rules)
+        if rules.step_seconds > self.step_minutes * MINUTE:
+            autopilot = QuarterHourly(autopilot)
 
         def without_flights(history):
             return autopilot(replace(history, flights=NO_FLIGHTS))
@@ -108,17 +116,18 @@ class Bench:
         return score
 
     def _cached_score(self, name, seed, days, make_policy):
-        label = f"{name}-{self.options.history_days}-{days}-{seed}"
+        label = f"{name}-{self.options.history_days}-{days}-{seed}-{self.step_minutes}"
         return self._cached(label, lambda: self._score(seed, days, make_policy))
 
     def _score(self, seed, days, make_policy):
         """Vehicle-hours lost and hours lit, a day. Seeds start on each day of the week in turn."""
         first_day = self.scenario.first_day + timedelta(self.options.history_days + seed % 7)
-        done = self._run(self.scenario.model_copy(update={"first_day": first_day}), days, seed, make_policy)
+        scenario = self.scenario.model_copy(update={"first_day": first_day})
+        done = self._run(scenario, days, seed, make_policy, self.step_minutes)
         return np.array([done.lost_hours(PENALTY_MINUTES).sum(), done.lit_hours]) / days
 
-    def _run(self, scenario, days, seed, make_policy):
-        with closing(ENGINES[self.options.engine](scenario, days, seed)) as world:
+    def _run(self, scenario, days, seed, make_policy, step_minutes):
+        with closing(ENGINES[self.options.engine](scenario, days, seed, step_minutes)) as world:
             running = record.Trial(world)
             running.run(make_policy(world), world.intervals)
         return running
@@ -161,15 +170,17 @@ def report(scores):
         share = f"{share_of(saved[name], saved['hindsight']):.1%}" if "hindsight" in saved else "-"
         figures = f"{mean_of(lost[name]):.1f}", f"{mean_of(saved[name]):.1f}", share
         print(f"{name:16}{''.join(f'{figure:>26}' for figure in figures)}{score[:, 1].mean():11.1f}")
-    if "curbwise" in saved:
-        print()
-        bars = {f"the {name}": saved[name] for name in STRONG_RIVALS} | {"twice the operator": 2 * saved["operator"]}
-        for what, bar in bars.items():
-            print(f"curbwise's saving less that of {what}: {mean_of(saved['curbwise'] - bar):+.1f}")
+    return saved
 
 
-def parse_options():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+def compare(saved, bars):
+    print()
+    for what, bar in bars.items():
+        print(f"curbwise's saving less that of {what}: {mean_of(saved['curbwise'] - bar):+.1f}")
+
+
+def parse_options(usage=__doc__):
+    parser = argparse.ArgumentParser(description=usage, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--engine", choices=ENGINES, default="own")
     parser.add_argument("--scenario")
     parser.add_argument("--history-days", type=int)
@@ -189,7 +200,7 @@ def main():
     bench, seeds = Bench(options), range(1, options.seeds + 1)
     names = ["dark", "operator", "threshold", *(["hindsight"] if options.engine == "own" else [])]
     history = bench.history()
-    rules = None if options.rivals_only else bench.fitted_rules(history)
+    rules = None if options.rivals_only else site_rules(bench.site(), bench.fitted_model(history))
     scores = {name: np.array([bench.rival_score(name, seed) for seed in seeds]) for name in names}
     for name, rule in bench.strong_rivals(history).items():
         scores[name] = np.array([bench.rule_score(rule, seed, options.days) for seed in seeds])
@@ -201,7 +212,10 @@ def main():
         f"{options.seeds} paired seeds of {options.days} day(s){' without flights' * options.no_flights}. "
         "Intervals are 90%, over seeds.\n"
     )
-    report(scores)
+    saved = report(scores)
+    if rules:
+        bars = {f"the {name}": saved[name] for name in STRONG_RIVALS}
+        compare(saved, bars | {"twice the operator": 2 * saved["operator"]})
     print(f"\n{time.process_time():.0f} s of CPU. The history, the model and the rivals' scores are in {bench.folder}")
 
 

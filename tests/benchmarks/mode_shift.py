@@ -15,6 +15,7 @@ import numpy as np
 
 from controller.files.counts import read_counts
 from controller.usecases.autopilot import Autopilot
+from controller.usecases.models import site_rules
 from controller.usecases.scheduled_scenarios import scenario_entry
 from estimators.access.model import AccessModel
 from estimators.access.scenario import Scenario
@@ -129,7 +130,8 @@ def main():
     if options.quick:
         options.seeds, options.history_days = 3, 14
     experiment, seeds = Experiment(options), range(1, options.seeds + 1)
-    rules = experiment.bench.fitted_rules(experiment.bench.history())
+    bench = experiment.bench
+    rules = site_rules(bench.site(), bench.fitted_model(bench.history()))
     print(
         f"Simulated: {experiment.predicted_share:.0%} of Arrivals is predicted to move. {options.history_days} days of "
         f"history, then {options.seeds} paired seeds{' without flights' * options.no_flights}. Vehicle-hours on the "
