@@ -2,6 +2,9 @@
 
 A backlog comes all at once. A slow clock or feed sends one reading each interval, and each is as late as the last.
 What is learned is in the journal, so that a restart forgets neither a delay nor an alarm.
+
+A steady delay of up to 11 minutes is learned from two late readings, and the grace period starts after it. A stamp up
+to 2 minutes off the start of a step is stored under the nearest one.
 """
 
 import time

@@ -1,4 +1,7 @@
-"""Stores the flights of one message, from the site's own topic or from a feed, and keeps track of the silences."""
+"""Stores the flights of one message, from the site's own topic or from a feed, and keeps track of the silences.
+
+A retained message comes again at each connection, so it only adds flights: later news may have been heard.
+"""
 
 from dataclasses import replace
 from typing import Any

@@ -1,4 +1,8 @@
-"""What the service did in a period, and what that saved."""
+"""What the service did in a period, and what that saved.
+
+Time before the site's first decision is no outage, but silence after its last one is. Unless the model's history ends
+within a week of the period's end, the driver response is measured again up to that end.
+"""
 
 from collections.abc import Sequence
 from contextlib import suppress

@@ -1,4 +1,8 @@
-"""What each parking product holds and earns, and where people go when it is full."""
+"""What each parking product holds and earns, and where people go when it is full.
+
+Where a scenario would overfill a lot, its modes lose just enough utility for the peak to fit. So a lot that binds at
+the peak is rationed all the time, which overstates the loss where peaks are brief.
+"""
 
 import math
 from collections.abc import Mapping

@@ -2,6 +2,11 @@
 
 Chance explains more where there are few values to choose from: a handful of vehicles, a crawl, or a detector that
 rounds its speeds. A gap in the readings does not end a run, or a stuck detector with a poor link would be believed.
+
+    The same count                  1 hour; 2 hours under 25 vehicles; 6 hours under 3, or under 10 at a stop
+    The same count and speed        1 hour, from 10 vehicles up
+    The same speed                  1 hour; in a steady queue, 90 minutes under 16 km/h and 3 hours under 8 km/h
+    The same speed, whole numbers   1 to 6 hours, by how often the roadway's history repeats one; 3 with no model
 """
 
 import numpy as np

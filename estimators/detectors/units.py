@@ -3,6 +3,9 @@
 Each speed is taken as a share of the free branch's at the same flow. The wrong unit puts free traffic at 1.61 or at
 0.62 of it. No traffic runs at 1.61, but a queue can pass through 0.62, so slow readings count chiefly where the flow
 is too light for a queue, or where they hold steadier than this roadway's queues do.
+
+Speeds that are too high are a fault after 30 minutes, or an hour under 25 vehicles. Speeds that are too low take an
+hour of light traffic, or 3 if they fell by degrees, and otherwise up to 6 hours.
 """
 
 from typing import NamedTuple

@@ -5,6 +5,8 @@
 The pattern is a Gaussian process round the clock, so an hour with few messages borrows from its neighbours,
 and with no overall response every hour is near zero. Given the other two it is normal, as the evidence is, so it
 integrates out. That leaves a density in two dimensions, which a grid holds. Every draw is independent.
+
+Hours with a quiet receiving roadway are measured best, so where rates differ by hour, the others lean towards them.
 """
 
 from dataclasses import dataclass

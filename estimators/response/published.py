@@ -3,6 +3,10 @@ International Airport" (Findings, 2022). They are here for comparison; the contr
 
 The outcome is the change in (Departures flow − Arrivals flow). It is regressed on its own last value and on
 each message's share lit, averaged over this interval and the one before (the paper's equation 2).
+
+A steady diversion moves that outcome once at switch-on and back at switch-off, which cancels, while a passing peak
+moves it throughout. That is why this method fails the placebo. Where the paper is silent, each hour has its own
+intercept and effects, and the priors are wide normals.
 """
 
 from dataclasses import dataclass

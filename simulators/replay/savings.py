@@ -1,4 +1,8 @@
-"""What the sign saved in a period, against the same drivers under a dark sign."""
+"""What the sign saved in a period, against the same drivers under a dark sign.
+
+The interval covers the response, the demand that jams hid, and an 8% error of the queue model, which is what it shows
+on simulated airports. On a real road that error may be larger.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass

@@ -1,4 +1,9 @@
-"""Keeps asking whether the broker's access list lets the service work. It reports only what is proved."""
+"""Keeps asking whether the broker's access list lets the service work. It reports only what is proved.
+
+Mosquitto grants a subscription that its access list then keeps empty, so the doctor's checks are made after connecting
+and every 5 minutes. Proof that no reading can come in, or no decision go out, raises `broker_unreachable` and fails
+/readyz.
+"""
 
 import logging
 import math

@@ -1,4 +1,7 @@
-"""Which topics the service takes, and where each message goes."""
+"""Which topics the service takes, and where each message goes.
+
+There are 3 filters for each site, one for each feed, and curbwise/doctor. AWS IoT Core allows 50 on a connection.
+"""
 
 import threading
 from collections.abc import Callable, Iterable

@@ -1,4 +1,7 @@
-"""Sends each site's report for the month that has just ended, once to each destination that takes reports."""
+"""Sends each site's report for the month that has just ended, once to each destination that takes reports.
+
+It goes at 00:15 on the first, or as soon after as the service runs. A new recipient gets the last month's at once.
+"""
 
 import logging
 import threading

@@ -1,4 +1,8 @@
-"""What a notification says."""
+"""What a notification says.
+
+A webhook's `type` is `failure` for a critical alarm, `warning` for another alarm or a waiting proposal, `success` for
+an alarm's end, and `info` for a proposal that no longer waits.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple

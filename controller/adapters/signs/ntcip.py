@@ -1,4 +1,14 @@
-"""The NTCIP 1203 dialogues with one sign: read what it shows, put a message up, and take it down."""
+"""The NTCIP 1203 dialogues with one sign: read what it shows, put a message up, and take it down.
+
+Signs that depart from the standard need no setting. Each of these is one that MnDOT's IRIS works round too:
+
+- A version 1 sign has no blank memory, so it is blanked with an empty message, and memory type 0 counts as dark.
+- A sign may be silent, or answer with an error, about an object that it lacks. The dialogue goes on without it.
+- A sign may answer genErr to a modify or validate request. The row's status is believed instead.
+
+The tests' stand-in copies these. It is pinned to the checksum and activation code published in NTCIP 8004, and
+cross-checked with net-snmp.
+"""
 
 import re
 import struct

@@ -3,6 +3,9 @@
 Each poll compares the sign with the latest desired state and corrects the difference. Nothing is queued, so a sign that
 comes back after losing power or its link never gets an old message. Times are monotonic seconds, which a
 change of the system clock does not move.
+
+Nothing is written in any control mode but central. In shadow mode, the only write takes down a message that curbwise
+put up just before the mode changed.
 """
 
 import math

@@ -21,6 +21,9 @@ def commission(
     """Find out what a sign supports, without showing drivers anything.
 
     It only reads, unless --write is given. It exits with 1 if a check fails.
+
+    It reports the sign's state, its size, its pages and rows, and whether it has blank memory, a beacon and pixel
+    service.
     """
     from controller.app import commissioning
     from controller.reports.progress import working

@@ -21,6 +21,10 @@ def doctor(
     """Check the configuration, servers, signs, data and models, and say what to fix.
 
     It is safe while the service runs, and only reads from a sign. It exits with 1 if a check fails.
+
+    A broker may grant a subscription and then deliver nothing, so it sends a message to curbwise/SITE/readings/doctor
+    and waits for it. Checking the sign and status topics needs a broker that speaks MQTT 5. It cannot prove that
+    `flights` and `shown` may be read. On InfluxDB, it writes a point to the measurement `doctor`.
     """
     from controller.app.doctor.examination import doctor_report
     from controller.reports.progress import working

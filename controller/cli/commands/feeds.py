@@ -28,6 +28,8 @@ def listen(
     """Show what arrives on a topic and how it would be read, and suggest a feed's table.
 
     It stops once it has heard three intervals, or on Ctrl-C. It stores nothing, and works while the service runs.
+
+    A feed's message may hold 256 kB and 2,000 rows, and a feed may have 64 lanes.
     """
     from collections.abc import Sequence
 
@@ -77,7 +79,10 @@ def close_lane(
     *,
     where: SiteOptions,
 ) -> Report:
-    """Say that a lane is closed, so that its silence is no longer a gap. It works while the service runs."""
+    """Say that a lane is closed, so that its silence is no longer a gap. It works while the service runs.
+
+    That holds from its last count until it counts a vehicle again, and fills the gaps that it left.
+    """
     from controller.service.feeds import closing
     from controller.usecases.undoing import operator
 

@@ -36,6 +36,10 @@ def fit(
     A running service takes it up at once. A fit that fails, or scores worse, leaves the last model in place.
     --from and --leave-out also bind every later fit. With --to, a site that has run keeps its model, and only
     `replay` uses the new one.
+
+    In the JSON, each message's `response` has `rate`, `rate_by_hour` and `vehicles`; `hours_lit`, the usable part of
+    `hours_shown`; its `basis`, which is `fitted` or `prior`; a `note`; `convergence`; and `changes`, each with its time
+    `at` and its `rate_before`.
     """
     if background:
         os.nice(15)

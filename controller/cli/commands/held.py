@@ -17,7 +17,10 @@ NameArgument = Annotated[str, typer.Argument(help="The site's former name.")]
 
 @command(commands, "list")
 def list_held(config: ConfigOptions) -> Report:
-    """Show how many are held under each name."""
+    """Show how many are held under each name.
+
+    The messages of a feed that was removed are held under the name _other, and can only be discarded.
+    """
     from controller.usecases.held_messages import held_counts
 
     counts = held_counts(config.load().data_folder)

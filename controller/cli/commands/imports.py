@@ -89,6 +89,9 @@ def readings(
     The plain format has the columns time, roadway, flow and speed. For any other export, name its columns.
     Lanes, finer intervals, single vehicles and bands of speed are combined into 15-minute readings.
 
+    A time in parts is a date, or a year, month and day, and then a clock time, or an hour and minute. The hour that
+    autumn repeats is told apart by the order of its rows; if it stands only once, its readings are set aside.
+
     \b
     curbwise import readings radar.csv --as arrivals --time "Read Date" \\
         --flow Volume --speed Speed --lane Lane --where Direction=NB
@@ -137,6 +140,9 @@ def signs(
     """Store a log of what the sign showed.
 
     The plain format has the columns start, end and message. A message that diverts nobody counts as a dark sign.
+
+    The log's times are compared with the stored jams. If it fits them twice as well when read as UTC, it is refused:
+    add --timezone UTC, or --as-is if it is right.
     """
     from controller.files.signs import SignColumns
     from controller.reports.imports import import_report
@@ -201,6 +207,10 @@ def flights(
     cancelled. Other columns are found by their usual titles, or can be named. A flight that is retimed or
     respelled updates the stored one, and codeshares count once.
 
+    An estimate with no date is put within 4 hours before or 20 after the scheduled time. One that is unreadable, over
+    5 hours early or over 3 days late is left out, and its flight is kept. A diverted arrival counts as cancelled. Past
+    flights count as timetabled a week ahead, and their changes as known only at the scheduled time.
+
     \b
     curbwise import flights bts_on_time.zip --airport SEA
     """
@@ -250,6 +260,12 @@ def events(
 
     The columns are start, end, roadway, capacity_percent, demand_percent and reason. 100 or empty is as usual, a
     capacity of 0 is closed, and no end is for good. One that has already begun counts as known a day before it did.
+
+    The other columns are repeat, lanes_closed, lanes, people, vehicles and bars, as in `operate calendar add`. A file
+    may have 50,000 rows.
+
+    A row replaces a stored entry with the same start, roadway, reason and kind of effect. An entry that staff have
+    changed or removed since its import is left as they made it.
     """
     from controller.reports.imports import import_report
     from controller.usecases.importing import import_events_file

@@ -85,7 +85,10 @@ def remove(
     consent: Consent,
     site: SiteOptions,
 ) -> Report:
-    """Remove a period's readings, sign log, flights or events, after a preview. It can be undone."""
+    """Remove a period's readings, sign log, flights or events, after a preview. It can be undone.
+
+    Removing `signs` removes the imported log, and not what signs confirmed.
+    """
     from controller.reports.undo import removal_report
     from controller.usecases import undoing
 

@@ -1,4 +1,9 @@
-"""The audit log, as a page, as JSON and as CSV. All three take the same filter."""
+"""The audit log, as a page, as JSON and as CSV. All three take the same filter.
+
+The CSV has `time` in ISO 8601, and `local_time` for a spreadsheet. `via` tells a person from a token, which may bear a
+person's name. Sign-ins, acknowledgements and account changes belong to the whole service, and appear in every site's
+log.
+"""
 
 import io
 from collections.abc import Iterator

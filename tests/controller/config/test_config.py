@@ -1,11 +1,14 @@
+import re
 import subprocess
 import sys
+import tomllib
+from typing import get_args
 
 import pytest
 from typer.main import get_command
 
 from controller.cli.main import TASKS, app
-from controller.config.loading import load_config
+from controller.config.loading import Config, load_config
 from tests.support.home import site_table
 
 
@@ -17,6 +20,23 @@ def test_init_writes_a_configuration_that_only_proposes(home):
     assert (settings.timezone.key, settings.speed_unit, settings.mode) == ("Europe/Madrid", "km/h", "approve")
     assert (settings.country, str(settings.holidays)) == ("ES", "ES")
     assert "already exists" in home.refusal("init")
+
+
+def test_the_commented_configuration_shows_every_key_with_a_valid_example(home):
+    def keys_in(table):
+        if isinstance(table, list):
+            return set().union(*map(keys_in, table))
+        return set(table).union(*map(keys_in, table.values())) if isinstance(table, dict) else set()
+
+    def fields_of(kind):
+        fields = getattr(kind, "model_fields", {})
+        return set(fields).union(*map(fields_of, [*get_args(kind), *(field.annotation for field in fields.values())]))
+
+    home.config_path.unlink()
+    home.run("init", "--timezone", "America/Chicago")
+    shown = tomllib.loads(re.sub(r"^# (?=\[|\w+ = )", "", home.config_path.read_text(), flags=re.MULTILINE))
+    assert fields_of(Config) - keys_in(shown) == set()
+    assert Config.model_validate(shown, context={"folder": home.folder}).sites["main"].signs["gantry"].priority == 5
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,11 @@ def show(
     *,
     site: SiteOptions,
 ) -> Report:
-    """Print mode shares, vehicles, parking and emissions."""
+    """Print mode shares, vehicles, parking and emissions.
+
+    --shares may hold fractions, percentages or counts, and needs every mode. Rows for one mode add up, so a survey with
+    a `mode` and a `weight` for each respondent will do.
+    """
     from controller.reports.ground_access import access_summary
     from controller.usecases.ground_access import access_outcomes
 
@@ -115,7 +119,11 @@ def synthesize(
     weight: Annotated[str | None, typer.Option(metavar="COLUMN", help="The survey's weight.")] = None,
     seed: SeedOption = 0,
 ) -> Report:
-    """Print a large sample of parties, drawn from a survey, as CSV."""
+    """Print a large sample of parties, drawn from a survey, as CSV.
+
+    Each party starts as a copy of a respondent, drawn by weight. Each --redraw group then comes whole from another.
+    Keep columns that depend on each other in one group, such as a party's size and its fare.
+    """
     from controller.files.frames import frame_rows
     from controller.usecases.ground_access import synthesize_parties
 

@@ -31,7 +31,11 @@ def price(
     *,
     site: SiteOptions,
 ) -> Report:
-    """Sweep a parking price, and find the one that earns most within a limit on curb traffic."""
+    """Sweep a parking price, and find the one that earns most within a limit on curb traffic.
+
+    It gives the price to the cent, and says where a lot is full. --limit may be 0 or negative, and is against today
+    even under --scenario.
+    """
     from controller.reports.price_sweep import sweep_report
     from controller.usecases.ground_access import price_sweep
 
@@ -54,7 +58,12 @@ def trips(
     period: PeriodOptions,
     site: SiteOptions,
 ) -> Report:
-    """Print vehicle trips by hour, origin, destination and mode as CSV, for a flight schedule."""
+    """Print vehicle trips by hour, origin, destination and mode as CSV, for a flight schedule.
+
+    The columns are hour, origin, destination, market, mode, vehicle, vehicle_trips, empty_trips, vehicle_miles, and the
+    passes along departures and arrivals. One end is always the airport, and the hour is the one at that end. Empty
+    trips are part of vehicle_trips. The seats are the schedule's, whatever a scenario says.
+    """
     from controller.reports.text import warn
     from controller.usecases.ground_access import trip_table
     from controller.usecases.schedules import ScheduleSource
