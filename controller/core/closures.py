@@ -12,15 +12,13 @@ from estimators.detectors.congestion import SpeedFlowCurve
 from estimators.domain import closures
 from estimators.domain.events import Event, Events
 from estimators.domain.history import History
-from estimators.domain.vocabulary import INTERVAL, MINUTE, ROADWAYS, WEEK, Instant, Message
+from estimators.domain.vocabulary import INTERVAL, MINUTE, ROADWAYS, Instant, Message
 
 DIVERTED_SHARE = 0.1
 """Of the sending roadway's drivers: about the most that a sign moves."""
 BIG_CUT = 0.5
 LIGHT_LOAD = 0.5
 """Of what a big cut leaves. Its size is somebody's guess, so only traffic as light as this is sure to have room."""
-BECOMES_USUAL = 4 * WEEK
-"""By then the fitted capacity shows a cut that is for good, and it must not be taken off twice."""
 STILL_IN_USE = 0.15
 """Of capacity. More vehicles than this on a closed roadway are not works traffic: it is open after all."""
 
@@ -44,7 +42,7 @@ def objection_to_cut(
 ) -> reasons.Objection | None:
     """Traffic that flows freely says nothing of how near it is to a capacity that has been cut."""
     receiving, until = message.receiving, now + max(lasting, 1)
-    unusual = Events(tuple(e for e in recent.events if not (e.for_good and e.start < now - BECOMES_USUAL)))
+    unusual = recent.events.still_unusual(now)
     cut = closures.first(unusual, closures.is_cut, receiving, now, until)
     if cut is None or closures.closure_at(recent.events, message.sending, now):  # they have nowhere else to go
         return None

@@ -9,8 +9,11 @@ import numpy as np
 
 from estimators.domain.flights import REACH
 from estimators.domain.mode_shift import ModeShift
-from estimators.domain.vocabulary import LATEST, Instant, Roadway
+from estimators.domain.vocabulary import LATEST, WEEK, Instant, Roadway
 from estimators.support.arrays import Floats, Ints
+
+BECOMES_USUAL = 4 * WEEK
+"""By then what is fitted shows a change that is for good, and people have stopped speaking of it."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,9 @@ class Events:
     def around(self, start: Instant, end: Instant) -> Self:
         """Every version of those that can bear on a decision in this period."""
         return self.during(start - REACH, end + REACH)
+
+    def still_unusual(self, time: Instant) -> Self:
+        return type(self)(tuple(e for e in self.each if not (e.for_good and e.start < time - BECOMES_USUAL)))
 
     def known_at(self, time: Instant = LATEST - 1) -> Self:
         return type(self)(tuple(event for event in self.each if event.known_from <= time < event.known_until))

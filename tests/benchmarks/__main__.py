@@ -20,6 +20,7 @@ control --engine sumo
 one_minute --engine sumo
 incidents
 mode_shift
+mode_shift --no-flights
 real_roads
 what_if
 forecast

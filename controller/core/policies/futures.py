@@ -86,7 +86,8 @@ class Futures:
             extra = event.extra_vehicles * INTERVAL / (event.end - event.start) / usual
             return event.demand_share + extra - event.capacity_share
 
-        heaviest = max(self.events.during(self.start + self.elapsed, until), key=added_load, default=None)
+        events = self.events.during(self.start + self.elapsed, until).still_unusual(self.start)
+        heaviest = max(events, key=added_load, default=None)
         return heaviest.name if heaviest and added_load(heaviest) > 0 else ""
 
     def capacity(self, r: int) -> float:

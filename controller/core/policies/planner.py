@@ -171,7 +171,8 @@ class Planner:
         dark, shown = (
             self._jam_chances(r, futures, np.outer(each, np.ones(DRAWS)))[0][-1] for each in (flow / kept, flow)
         )
-        return max(float(dark - shown), 0)
+        # No jam came, which rules out the futures that jam even so. A model that has most of them do so is just wrong.
+        return max(float(dark - shown), 0) / max(1 - float(shown), 0.5)
 
     def _jam_chances(self, r: int, futures: Futures, arrivals: Floats) -> tuple[Floats, float]:
         queues, loss = futures.queues(r), futures.losses[r].mean
