@@ -9,11 +9,13 @@ import time
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
 from controller.config.loading import Config
 from controller.service.modes import overrides_to_come
+from controller.storage.accounts.database import ACCOUNTS_NAME
 from controller.storage.database import copy_database, damage
 from controller.storage.lock import LOCK_NAME, exclusive_use
 from controller.storage.site import all_sites
@@ -84,6 +86,22 @@ def restore_sites(archive: Path, config: Config, site: str | None, replace: bool
         if site in (None, each.name) and each.journal_path.exists()
         for override in overrides_to_come(each, int(time.time()))
     ]
+
+
+def undone_account_changes(restored: Restored, folder: Path) -> list[str]:
+    """What the replaced accounts record and the restored ones do not, such as the revoking of a token."""
+    if not restored.replaced_folder:
+        return []
+    kept = set(_account_changes(folder))
+    return [change[-1] for change in _account_changes(restored.replaced_folder) if change not in kept]
+
+
+def _account_changes(folder: Path) -> list[tuple[int, Instant, str]]:
+    path = folder / ACCOUNTS_NAME
+    if not path.exists() or not path.stat().st_size or damage(path):
+        return []
+    with closing(sqlite3.connect(path)) as sql:  # not as Accounts, which would upgrade the file
+        return sql.execute("SELECT id, time, detail FROM actions WHERE kind = 'account' ORDER BY id").fetchall()
 
 
 def restore(archive: Path, folder: Path, site: str | None, replace: bool) -> Restored:

@@ -24,7 +24,7 @@ def restore(
     config: ConfigOptions,
 ) -> Report:
     """Put a backup in place. Stop the service first."""
-    from controller.app.backups import restore_sites
+    from controller.app.backups import restore_sites, undone_account_changes
 
     settings = config.load()
     restored, overrides = restore_sites(file, settings, site, replace)
@@ -37,4 +37,6 @@ def restore(
         report.lines(f"What was there before is in {aside}.")
     report.lines(f"{'Its mode and overrides' if site else 'Modes, overrides and accounts'} are as they were then.")
     report.cautions(f"{override} comes back too. If it was cancelled since, cancel it again." for override in overrides)
+    undone = undone_account_changes(restored, settings.data_folder)
+    report.cautions(f"This change to the accounts is undone, so make it again: {change}." for change in undone)
     return report

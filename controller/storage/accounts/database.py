@@ -10,6 +10,7 @@ from typing import Any
 from controller.storage.accounts.roles import Actor
 from controller.storage.database import Database
 
+ACCOUNTS_NAME = "accounts.sqlite"
 MIGRATIONS = (
     (
         """CREATE TABLE users (
@@ -37,7 +38,7 @@ class Accounts(Database):
     """Safe to use from any thread, and from the command line while the service runs."""
 
     def __init__(self, data_folder: Path) -> None:
-        path, self._lock = data_folder / "accounts.sqlite", threading.RLock()
+        path, self._lock = data_folder / ACCOUNTS_NAME, threading.RLock()
         data_folder.mkdir(parents=True, exist_ok=True)
         # SQLite gives its side files the same permissions.
         path.touch(mode=0o600)

@@ -144,6 +144,17 @@ def test_a_restore_names_the_overrides_that_come_back(home, tmp_path):
     assert "main: olga's Use Arrivals from 2090-06-01 22:00 to 2090-06-02 02:00" in " ".join(warnings.split())
 
 
+def test_a_restore_names_the_account_changes_that_it_undoes(home, tmp_path):
+    home.run("token", "create", "olga", "--role", "operator")
+    home.run("backup", tmp_path / "b.zip")
+    home.run("token", "revoke", "olga")
+    status, _, warnings = home.invoke("restore", tmp_path / "b.zip", "--replace")
+    assert (status, "Created" in warnings) == (0, False)
+    assert "make it again: Revoked token 1 of olga" in " ".join(warnings.split())
+    (home.site().folder.parent / "accounts.sqlite").write_bytes(b"not a database" * 500)
+    assert home.invoke("restore", tmp_path / "b.zip", "--replace")[0] == 0
+
+
 def test_a_restore_deletes_nothing_and_can_be_of_one_site(home, tmp_path):
     def store(site, hour):
         path = home.write("r.csv", f"time,roadway,flow,speed\n2026-06-01 {hour}:00,arrivals,9,24\n")
