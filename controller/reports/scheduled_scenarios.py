@@ -49,6 +49,10 @@ def scheduled_summary(site: Site, done: Scheduled, model: SiteModel | None) -> R
             "The change of seats is added to the flights that are stored. If their schedule will show it too, take "
             "departing_seats_per_day out of the scenario, or it counts twice until readings correct it."
         )
+    if shift.after.usual_seats != shift.before.usual_seats:
+        report.notices.append(
+            "The scenario's usual_seats does not reach the forecast. Give the new seats in the flight schedule."
+        )
     return report
 
 

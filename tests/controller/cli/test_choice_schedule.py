@@ -68,13 +68,14 @@ def test_seats_staff_and_shuttles_count_alike_in_all_three_uses(flying):
     flying.run(
         "choice", "airport", "install", flying.write("a.toml", text.replace(seats, "departing_seats_per_day = 9000"))
     )
-    growth = flying.write("growth.toml", GROWTH.replace("90000", "11000"))
+    growth = flying.write("growth.toml", GROWTH.replace("90000", "11000\nusual_seats = 180"))
     today, after = map(totals, flying.json("choice", "scenarios", growth)["outcomes"])
     assert (after > 1.2 * today).all()
     tried = means(flying.json("forecast", "--day", DAY, "--scenario", growth)["scenario"])
     assert tried.sum(axis=0) == pytest.approx(after, rel=0.002)
     status, out, err = flying.invoke("choice", "schedule", growth, "--from", DAY)
     assert (status, f"{after[0] / today[0] - 1:+.1%}" in out, "counts twice" in err) == (0, True, True)
+    assert "usual_seats" in err
     assert forecast(flying) == pytest.approx(tried)
 
 

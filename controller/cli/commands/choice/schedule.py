@@ -21,8 +21,7 @@ def schedule(
 ) -> Report:
     """Make a scenario part of the site's forecast from a date on.
 
-    It is laid over the installed model and the scenarios that begin before it. A running service needs no restart. A
-    scenario's usual_seats does not reach the forecast.
+    It is laid over the installed model and the scenarios that begin before it. A running service needs no restart.
     """
     from controller.files.times import parse_time
     from controller.reports.scheduled_scenarios import scheduled_summary
