@@ -1,8 +1,4 @@
-"""The service's log, on standard error: a line of text or of JSON for each event.
-
-A JSON line has `time`, `level`, `logger` and `message`, and where they apply `site`, `alarm`, `sign_message`, `source`
-and `traceback`.
-"""
+"""The service's log, on standard error: a line of text or of JSON for each event."""
 
 import json
 import logging

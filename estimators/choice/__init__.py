@@ -8,7 +8,7 @@ that cannot be trusted raises `FitError`, both from `estimators.errors`.
     join_zones(specification, frame, zones)     the frame with its zones' columns
     evaluate(expression, frame)                 an expression's value in each row
     likelihood_ratio_test(first, second)        statistic, degrees_of_freedom and p_value
-    transfer(specification, base, local)        forward and backward indices, pooled, verdict, models and model
+    transfer(specification, base, local)        forward and backward indices, pooled.failures, verdict, models and model
     update(model, frame)                        local constants and a scale
     refit_choices(model, frame)                 local utilities under borrowed structural equations
     transfer_index(transferred, local, constants)   from three log-likelihoods

@@ -1,8 +1,6 @@
 """How likely a person's answer to an indicator is, given their attitudes. A missing answer says nothing.
 
-Each indicator adds the loading COLUMN_on_NAME. A gaussian one also adds COLUMN_intercept and COLUMN_sd, and an ordered
-one COLUMN_threshold_1 and so on. If an attitude's structural equation has a constant, its first indicator's intercept
-or first threshold is fixed at 0.
+If an attitude's structural equation has a constant, its first indicator's intercept or first threshold is fixed at 0.
 """
 
 from collections.abc import Mapping

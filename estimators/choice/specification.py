@@ -2,8 +2,7 @@
 
 Weights are rescaled to a mean of 1. `population_shares` reweights any data that hold the choices (Manski and Lerman).
 With `long`, an alternative that has no row is unavailable, and a choice whose chosen row fails `keep` is dropped and
-counted. A row that meets several `scales` has their product. A parameter in `by_segment` becomes PARAMETER_SEGMENT, and
-everyone must be in exactly one segment.
+counted. A row that meets several `scales` has their product. Everyone must be in exactly one segment.
 """
 
 from collections import Counter

@@ -60,7 +60,7 @@ def terminal(
 
     \b
     passengers, missed_flights    Both directions, without those who connect.
-    departing, arriving           Time in the terminal, and at the curb by time.
+    departing, arriving           How many entered, left and missed, and when.
     discretionary_minutes         The length of a visit to a facility.
     walked_metres, shops_visited  For each passenger.
     facilities                    Visits, stays and people present.
