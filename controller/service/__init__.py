@@ -1,1 +1,1 @@
-"""The long-running service. `wiring.py` shows how its parts fit together."""
+"""The long-running service. `controller/app/wiring.py` shows how its parts fit together."""
