@@ -12,7 +12,7 @@ rounds its speeds. A gap in the readings does not end a run, or a stuck detector
 import numpy as np
 
 from estimators.detectors.congestion import FEW_VEHICLES, SpeedFlowCurve
-from estimators.detectors.repeats import LEAST_SECONDS, Run, run_of
+from estimators.detectors.repeats import LEAST_SECONDS, Run, has_long_run, run_of
 from estimators.detectors.streaks import LOOKBACK, seconds_since
 from estimators.domain.vocabulary import HOUR, INTERVAL, MINUTE, SpeedUnit
 from estimators.support.arrays import Bools, Floats, Ints
@@ -51,7 +51,7 @@ def speed_is_stuck(flow: Floats, speed: Floats, speeds: Run, unit: SpeedUnit, cu
 
 def may_be_stuck(speed: Floats, curve: SpeedFlowCurve) -> bool:
     """Whether the latest speed is halfway to being called stuck, which chance gives in a few intervals of a hundred."""
-    if curve.stuck_after is None or curve.stuck_after >= LOOKBACK:
+    if curve.stuck_after is None or curve.stuck_after >= LOOKBACK or not has_long_run(speed):
         return False
     return bool(run_of(speed).seconds[-1] >= max(curve.stuck_after / 2, LEAST_SECONDS))
 

@@ -26,6 +26,8 @@ BURST_SECONDS = MINUTE
 """Lanes come together, and a correction mostly later."""
 WHOLE_SHARE = 0.7
 """Of a step. Whole readings are further apart than this, even with their stamps off."""
+WHOLE_RUN = 3
+"""This many in a row show that the messages are whole readings."""
 REMEMBERED = 24
 LANE_KEY = re.compile(r"lane[_-]?(id|no|nr|number|name)?", re.IGNORECASE)
 
@@ -65,6 +67,8 @@ def hear(
         return known.finding, []
     recent = (*known.recent[1 - REMEMBERED :], message)
     finding, parts = _finer(recent, step) or _by_lane(recent) or ("" if _are_whole(recent, step) else known.finding, ())
+    if not finding and _are_whole(recent, step):  # the earlier ones can no longer prove to be parts
+        recent = recent[-WHOLE_RUN:]
     journal.remember(f"plain_topic_{roadway}", PlainTopic(recent=recent, finding=finding).model_dump_json())
     return finding, [] if known.finding else _take_back(journal, roadway, parts, step, now)
 
@@ -134,8 +138,8 @@ def _by_lane(recent: Sequence[Heard]) -> tuple[str, Sequence[Heard]] | None:
 
 
 def _are_whole(recent: Sequence[Heard], step: int) -> bool:
-    return len(recent) > 2 and all(
-        later.time - earlier.time >= WHOLE_SHARE * step for earlier, later in pairwise(recent[-3:])
+    return len(recent) >= WHOLE_RUN and all(
+        later.time - earlier.time >= WHOLE_SHARE * step for earlier, later in pairwise(recent[-WHOLE_RUN:])
     )
 
 
