@@ -2,12 +2,12 @@
 
 from typing import Any, Literal
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
 from estimators.access.airport import Airport
 from estimators.choice.specification import Formula
 from estimators.errors import InputError
-from estimators.support.documents import Document, explain
+from estimators.support.documents import Document, explain, merged
 
 Overlay = dict[str, Any]
 _SETTLED = ("shares", "choice_model", "parties")
@@ -52,15 +52,6 @@ class Scenario(Document):
             key: table for key, table in self if key in Airport.model_fields and isinstance(table, dict) and table
         }
         try:
-            return Airport.model_validate(_merged(airport.model_dump(), overlay))
-        except ValidationError as error:
+            return Airport.model_validate(merged(airport.model_dump(), overlay))
+        except ValueError as error:
             raise InputError(explain(error)) from None
-
-
-def _merged(base: Any, overlay: Any) -> Any:
-    """Tables are merged key by key, and anything else is replaced."""
-    if not (isinstance(base, dict) and isinstance(overlay, dict)):
-        return overlay
-    spellings = {key.casefold(): key for key in base}
-    renamed = {key if key in base else spellings.get(key.casefold(), key): value for key, value in overlay.items()}
-    return base | {key: _merged(base.get(key), value) for key, value in renamed.items()}

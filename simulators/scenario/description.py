@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, PositiveInt, ValidationInfo, field_valid
 
 from estimators.domain.fields import Unit, Zone
 from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, MINUTE, Instant, Roadway, SpeedUnit
-from estimators.support.documents import Document
+from estimators.support.documents import Document, merged
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -152,7 +152,7 @@ class Scenario(Described):
     @classmethod
     def _keep_what_is_left_out(cls, typed: Any, info: ValidationInfo) -> Any:
         usual = cls.model_fields[str(info.field_name)].default
-        return dict(usual) | typed if isinstance(typed, dict) else typed
+        return merged(dict(usual), typed)
 
     @property
     def levels(self) -> tuple[Level, Level]:

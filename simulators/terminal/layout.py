@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from estimators.bayes.network import as_word
 from estimators.demand.show_up import ShowUpCurve
 from estimators.errors import InputError
 from estimators.support.arrays import Floats
-from estimators.support.documents import Document, did_you_mean, explain
+from estimators.support.documents import Document, did_you_mean, explain, merged
 from estimators.support.text_files import read_toml
 
 BUILT_IN_TERMINAL = Path(__file__).with_name("terminal.toml")
@@ -209,16 +209,7 @@ class Terminal(Document):
     def changed(self, changes: dict[str, Any]) -> Self:
         """Tables are merged key by key, and anything else is replaced. A lone `load_factor` has no connections."""
         alone = {"local_share"} if "load_factor" in map(as_word, changes) else set()
-        return self.model_validate(_merged(self.model_dump(exclude=alone), changes))
-
-
-def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    merged = dict(base)
-    for spelling, value in changes.items():
-        key = as_word(spelling)
-        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
-        merged[key] = _merged(base[key], value) if both_tables else value
-    return merged
+        return self.model_validate(merged(self.model_dump(exclude=alone), changes, as_word))
 
 
 def load_terminal(*paths: Path, loads: dict[str, float] | None = None) -> Terminal:
@@ -229,6 +220,6 @@ def load_terminal(*paths: Path, loads: dict[str, float] | None = None) -> Termin
             raise InputError(f"{path} holds no settings.")
         try:
             terminal = terminal.changed(changes)
-        except ValidationError as error:
+        except ValueError as error:
             raise InputError(f"{path}: {explain(error)}") from None
     return terminal

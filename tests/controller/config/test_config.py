@@ -43,6 +43,7 @@ def test_the_commented_configuration_shows_every_key_with_a_valid_example(home):
     ("text", "cause"),
     [
         (site_table(extra="mdoe = 1"), "sites.main: unknown key 'mdoe'. Did you mean 'mode'?"),
+        (site_table(extra='Mode = "shadow"'), "sites.main: 'mode' and 'Mode' are the same key"),
         ('[sites.main]\ntimezone = "UTC"', "sites.main.speed_unit: is required"),
         (site_table(timezone="America/Seatle"), "'America/Seatle' is not a time zone"),
         ("[sites.main\n", "line 1"),
