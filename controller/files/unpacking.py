@@ -34,7 +34,7 @@ def sources(path: Path) -> Iterator[Source]:
     except (OSError, EOFError, RuntimeError, ValueError, zlib.error, zipfile.BadZipFile) as error:
         raise InputError(f"{path} cannot be unpacked: {error}.") from None
     if name.suffix in WORKBOOKS:
-        yield from (Source(sheet, True) for sheet in sheets_as_csv(path, content))
+        yield from (Source(sheet, True) for sheet in sheets_as_csv(path, content, name.suffix))
     else:
         content = as_utf8(content, path)
         yield Source(content, False)

@@ -22,7 +22,8 @@ LEAST_FILLED = 0.05
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Z]{1,3})(\d{1,9})["'][^>]*(?<!/)>(?!</)""")
 
 
-def sheets_as_csv(path: Path, content: bytes) -> Iterator[bytes]:
+def sheets_as_csv(path: Path, content: bytes, suffix: str) -> Iterator[bytes]:
+    """`suffix` is the workbook's own, since `path` may be an archive that holds it."""
     try:
         if zipfile.is_zipfile(io.BytesIO(content)):
             with zipfile.ZipFile(io.BytesIO(content)) as archive:
@@ -33,7 +34,7 @@ def sheets_as_csv(path: Path, content: bytes) -> Iterator[bytes]:
         for name in workbook.sheet_names:
             sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
             last_row, last_column = sheet.end or (0, 0)
-            if path.suffix.lower() == ".ods" and last_row * last_column > max(MAX_SPARSE_CELLS, 10 * len(content)):
+            if suffix == ".ods" and last_row * last_column > max(MAX_SPARSE_CELLS, 10 * len(content)):
                 raise _stray(path, f"row {last_row + 1:,} and column {last_column + 1:,}")
             text = io.StringIO()
             csv.writer(text).writerows(map(_as_typed, row) for row in sheet.to_python(skip_empty_area=False))

@@ -105,6 +105,33 @@ def test_a_workbook_with_a_stray_cell_far_away_is_refused(tmp_path, corner):
         read_table(tmp_path / "in.xlsx", ["name"])
 
 
+def ods_with_stray_cell():
+    def row(*cells, attributes=""):
+        return f"<table:table-row{attributes}>{''.join(cells)}</table:table-row>"
+
+    word = '<table:table-cell office:value-type="string"><text:p>name</text:p></table:table-cell>'
+    rows = (
+        row(word),
+        row("<table:table-cell/>", attributes=' table:number-rows-repeated="2100"'),
+        row('<table:table-cell table:number-columns-repeated="1000"/>', word),
+    )
+    table = f'<table:table table:name="S">{"".join(rows)}</table:table>'
+    return zipped(
+        mimetype="application/vnd.oasis.opendocument.spreadsheet",
+        content_xml=f"<office:document-content><office:body><office:spreadsheet>{table}"
+        "</office:spreadsheet></office:body></office:document-content>",
+        **{"META-INF/manifest_xml": "<manifest:manifest/>"},
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "pack"), [("in.ods", bytes), ("in.ods.gz", gzip.compress), ("in.zip", lambda ods: zipped(in_ods=ods))]
+)
+def test_a_stray_cell_in_an_ods_is_refused_however_it_is_packed(tmp_path, name, pack):
+    with pytest.raises(InputError, match="reaches to row 2,102 and column 1,001"):
+        read(tmp_path, pack(ods_with_stray_cell()), ["name"], name)
+
+
 @pytest.mark.parametrize("value", ["9" * 5000, "[1, -" + "9" * 5000 + "]", "0x" + "f" * 5000], ids=range(3))
 def test_an_endless_toml_integer_is_refused(tmp_path, value):
     (tmp_path / "in.toml").write_text(f"a = 1\nb = {value}\n")
