@@ -59,9 +59,12 @@ class Orders:
         return next((o for o in reversed(self.overrides) if o.start <= now < o.until), None)
 
     def turns(self, now: Instant) -> dict[Override, list[tuple[Instant, Instant]]]:
-        """When each override that has not ended will be on the sign. One that is wholly covered has no turn."""
+        """The unbroken periods in which each override will be on the sign. One that is wholly covered has none."""
         turns: dict[Override, list[tuple[Instant, Instant]]] = {o: [] for o in self.overrides if o.until > now}
         for start, end in pairwise(sorted({max(time, now) for o in turns for time in (o.start, o.until)})):
             if winner := self.override_at(start):
-                turns[winner].append((start, end))
+                periods = turns[winner]
+                # The start or end of an override that it covers is no break.
+                continues = periods and periods[-1][1] == start
+                periods.append((periods.pop()[0] if continues else start, end))
         return turns

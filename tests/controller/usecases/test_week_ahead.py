@@ -69,6 +69,12 @@ def test_an_override_is_shown_to_the_minute_and_an_idle_detector_is_named(airpor
     assert "The Arrivals detector is out of service" in said
 
 
+def test_an_override_that_covers_another_is_listed_once(airport):
+    order(airport, overrides=[(Message.USE_DEPARTURES, "10:20", "11:30"), (Message.NONE, "10:00", "11:00")])
+    overrides = airport.json("forecast", *MORNING)["overrides"]
+    assert messages({"messages": overrides}) == [("none", "10:00", "11:00"), ("use_departures", "11:00", "11:30")]
+
+
 def test_nobody_is_sent_to_a_closed_roadway_and_its_drivers_are_sent_away_however_few(airport):
     add(airport, roadway="arrivals", capacity_percent=0, start=at("04:00"), end=at("12:00"))
     add(airport, roadway="departures", capacity_percent=0, start=at("20:00"), end=at("21:00"))
