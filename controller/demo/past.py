@@ -12,7 +12,7 @@ from controller.demo.roadside import LISTED_AHEAD
 from controller.files.simulated_history import named_flights
 from controller.service import refits
 from controller.service.child_process import Cancelled, run_in_child
-from controller.storage.journal import flights, readings, signs
+from controller.storage.journal import flight_writing, readings, signs
 from controller.storage.site import Site
 from controller.usecases.calendar import Editor
 from controller.usecases.refitting import FitRequest
@@ -56,7 +56,7 @@ def simulate_past(site: Site, scenario: Scenario, more_days: int, seed: int) -> 
         readings.store(journal, rows, "simulation", history.end)
         dark = SignPeriod(history.start, history.end, Message.NONE)
         signs.store_log(journal, overlay([dark], trial.signs), "simulation", history.end)
-        flights.store(journal, named_flights(listed), history.end, from_file=True)
+        flight_writing.store(journal, named_flights(listed), history.end, from_file=True)
         for entry in _entries(history.start, history.end):
             Editor(site, journal, history.end, "demo").add(entry)
     first_model(history, int(time.time())).save(site.model_path)

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from controller.files.row_filter import lines_by_cause
 from controller.reports.report import Report
-from controller.storage.journal.flights import StoredFlights
+from controller.storage.journal.flight_writing import StoredFlights
 from controller.usecases.importing import ImportSummary
 from estimators.domain.local_time import date_and_time, iso
 from estimators.domain.vocabulary import HOUR

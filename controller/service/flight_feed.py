@@ -11,7 +11,7 @@ from controller.files.flight_layouts import FlightColumns
 from controller.files.flight_messages import read_message
 from controller.service.mapping import Row, decode, find_rows
 from controller.service.payloads import MAX_FLIGHTS_BYTES
-from controller.storage.journal import flight_sources, flights
+from controller.storage.journal import flight_sources, flight_writing
 from controller.storage.journal.database import Journal
 from estimators.domain.vocabulary import Instant
 from estimators.errors import InputError
@@ -48,10 +48,12 @@ def store(
             return troubles
         if stale:
             cause = "a retained message cancels this flight, but was not believed, since later news may have been heard"
-            troubles += [(cause, name) for name in flights.flying_despite(journal, updates)]
+            troubles += [(cause, name) for name in flight_writing.flying_despite(journal, updates)]
         whole = feed and feed.replace and not stale
         period = [(int(updates.scheduled[0]), int(updates.scheduled[-1]) + 1)] if whole else []
-        flights.store(journal, flights.unknown(journal, updates) if stale else updates, now, replacing=period)
+        flight_writing.store(
+            journal, flight_writing.unknown(journal, updates) if stale else updates, now, replacing=period
+        )
     if not stale:
         journal.remember(heard, "yes")
         flight_sources.hear(journal, key, now)

@@ -23,15 +23,14 @@ from controller.storage.dry_run import DryRunJournal
 from controller.storage.journal import (
     calendar,
     calendar_undo,
+    flight_writing,
     flights,
-    history,
     imports,
     reading_undo,
     readings,
     set_aside,
     sign_undo,
     signs,
-    step_readings,
 )
 from controller.storage.journal.database import Journal, Stored
 from controller.storage.journal.flight_updates import Flight, Updates
@@ -43,13 +42,13 @@ from controller.usecases.progress import Announce
 from controller.usecases.seat_check import unusual_days
 from controller.usecases.sign_log_check import find_misfit
 from controller.usecases.undoing import Kind, operator, record
+from controller.usecases.unit_check import check_units
 from estimators.domain.calendar import Entry
 from estimators.domain.history import SignPeriod
 from estimators.domain.local_time import utc_offsets, wall_seconds
 from estimators.domain.vocabulary import (
     DAY,
     EARLIEST,
-    HOUR,
     INTERVAL,
     LATEST,
     MINUTE,
@@ -58,10 +57,9 @@ from estimators.domain.vocabulary import (
     DateOrder,
     Instant,
     Roadway,
-    SpeedUnit,
 )
 from estimators.errors import InputError
-from estimators.support.arrays import Floats, Ints
+from estimators.support.arrays import Ints
 from estimators.support.words import counted
 
 DAYS_CHECKED = 92
@@ -143,8 +141,8 @@ def _origin(path: Path) -> str:
 
 
 def import_readings(journal: Journal, parsed: Parsed[readings.Reading], origin: str, now: Instant) -> ImportSummary:
-    times = [reading.time for reading in parsed.rows]
-    parsed = without_misdated(journal, parsed, origin, now)
+    given, parsed = parsed.rows, without_misdated(journal, parsed, origin, now)
+    times = [reading.time for reading in parsed.rows or given]
     store = partial(reading_undo.store, journal, parsed.rows, origin, now, step=parsed.step)
     summary = _store(journal, parsed, Kind.READINGS, origin, now, store, min(times), max(times) + parsed.step)
     if parsed.step < INTERVAL:
@@ -189,7 +187,7 @@ def import_flights(
     updates = Updates.of(parsed.rows)
     first, last = int(updates.scheduled.min()), int(updates.scheduled.max())
     periods = _periods_to_replace(updates.scheduled, replacing, journal.zone) if replacing else []
-    store = partial(flights.store, journal, updates, now, True, periods)
+    store = partial(flight_writing.store, journal, updates, now, True, periods)
     ends = [first, last, *chain(*periods)]
     summary = _store(
         journal,
@@ -278,7 +276,7 @@ def _store(
         # A good file may hold nothing that a bad one lacked. Undoing the bad one must still leave it.
         restates = imports.may_restate_another(journal, entry)
         stored = store(number, restates)
-        withdrawn = stored.withdrawn if isinstance(stored, flights.StoredFlights) else 0
+        withdrawn = stored.withdrawn if isinstance(stored, flight_writing.StoredFlights) else 0
         changed = bool(stored.new or stored.replaced or withdrawn)
         if changed or restates:
             record(journal, entry._replace(added=stored.new, replaced=stored.replaced, removed=withdrawn))
@@ -295,43 +293,3 @@ def _store(
         notes.append(f"It is listed as import {number}, so that its rows stay if an earlier import is undone.")
     undo = number if changed and not dry_run else None
     return ImportSummary(start, end, parsed.lines_read, stored, parsed.rejected, notes, number=undo, dry_run=dry_run)
-
-
-def check_units(journal: Journal, rows: Sequence[readings.Reading], origin: str, step: int) -> None:
-    """Refuses readings that differ from the stored ones, hour for hour, by just a unit's factor."""
-    period = readings.period(journal)
-    if period is None:
-        return
-    stored = history.load(journal, max(period[0], period[1] - 8 * WEEK), period[1])
-    rows = step_readings.pool(rows, step) if step < INTERVAL else rows
-    mph = SpeedUnit.MPH.in_kmh
-    earlier = f"Or was the earlier one in {SpeedUnit.KMH if journal.speed_unit is SpeedUnit.MPH else SpeedUnit.MPH}"
-    # An hourly rate is 4 times the count of a 15-minute row, 12 times that of a 5-minute row, and so on.
-    per_hour, not_per_hour = (
-        "Are they vehicles per hour? Then add --flow-per-hour",
-        "Is --flow-per-hour wrong here, or was it missing then",
-    )
-    slips = (
-        ("flow", 3, np.inf, per_hour),
-        ("flow", 0.22, 0.29, not_per_hour),
-        ("flow", 0, 0.1, not_per_hour),
-        ("speed", mph / 1.1, mph * 1.1, f"Is the file in km/h? Then add --speed-unit km/h. {earlier}"),
-        ("speed", 1 / mph / 1.1, 1.1 / mph, f"Is the file in mph? Then add --speed-unit mph. {earlier}"),
-    )
-    for roadway in ROADWAYS:
-        new = np.array([(r.time, r.flow, r.speed) for r in rows if r.roadway is roadway], float).reshape(-1, 3)
-        hours = wall_seconds(new[:, 0].astype(np.int64), journal.zone) % DAY // HOUR
-        for quantity, least, most, question in slips:
-            old, values = (stored.flow, new[:, 1]) if quantity == "flow" else (stored.speed, new[:, 2])
-            ratios = values / _hourly_medians(old[:, roadway.column], stored.hour_of_day)[hours]
-            ratios = ratios[ratios > 0]
-            if len(ratios) >= 8 and least < np.median(ratios) < most:
-                raise InputError(
-                    f"{origin}: the {roadway.label} {quantity}s are {np.median(ratios):.2f} times those stored for "
-                    f"the same hours. {question}? Nothing was stored. If the file is right, add --as-is."
-                )
-
-
-def _hourly_medians(values: Floats, hours: Ints) -> Floats:
-    samples = [values[(hours == hour) & (values > 0)] for hour in range(24)]
-    return np.array([np.median(sample) if len(sample) >= 4 else np.nan for sample in samples])

@@ -14,6 +14,7 @@ from estimators.domain.vocabulary import Direction, Instant, Roadway
 from estimators.errors import InputError
 
 AUDIT_KIND = "data"
+_FLIGHT_DIRECTIONS = {Roadway.DEPARTURES: Direction.DEPARTURE, Roadway.ARRIVALS: Direction.ARRIVAL}
 
 
 class Kind(StrEnum):
@@ -63,7 +64,7 @@ def remove(site: Site, kind: Kind, start: Instant, end: Instant, roadway: Roadwa
         elif kind is Kind.EVENTS:
             count = calendar_undo.remove(journal, start, end, roadway, number)
         else:
-            count = flight_undo.remove(journal, start, end, Direction(roadway.value[:-1]) if roadway else None, number)
+            count = flight_undo.remove(journal, start, end, roadway and _FLIGHT_DIRECTIONS[roadway], number)
         entry = Import(number, int(time.time()), operator(), kind, None, start, end, 0, 0, count)
         if count:
             record(journal, entry, reason)

@@ -17,8 +17,9 @@ from controller.files.lane_history import LaneHistory, is_among
 from controller.files.row_filter import Parsed
 from controller.service.feeds.messages import COUNT_KEY, lane_name, starts_of
 from controller.storage.site import Site
-from controller.usecases.importing import ImportSummary, check_units, import_readings
+from controller.usecases.importing import ImportSummary, import_readings
 from controller.usecases.progress import Progress
+from controller.usecases.unit_check import check_units
 from estimators.detectors.samples import MAX_LANES, Samples, is_total
 from estimators.domain.local_time import date_and_time
 from estimators.domain.vocabulary import DAY, INTERVAL, ROADWAYS, Instant, SpeedUnit

@@ -8,7 +8,7 @@ from controller.config.flights import FlightSettings
 from controller.console import health, snapshot
 from controller.service import flight_feed
 from controller.service.flight_watch import quiet_sources, seat_trouble
-from controller.storage.journal import flights
+from controller.storage.journal import flight_writing, flights
 from controller.storage.journal.flight_updates import Flight
 from estimators.domain.vocabulary import DAY, HOUR, Direction
 from tests.support.field import instant, stamp
@@ -132,7 +132,7 @@ def test_a_feed_is_quiet_only_after_longer_than_its_own_pauses(journal):
 def test_a_day_is_judged_as_far_as_its_flights_are_listed(journal, today, word):
     times = [T - 8 * HOUR - day * DAY + hour * HOUR for day in range(1, 8) for hour in range(24)]
     times += [T - 8 * HOUR + hour * HOUR for hour in today]
-    flights.store(journal, [Flight(time, Direction.ARRIVAL, f"QQ{time // HOUR % 24}", 100) for time in times], T)
+    flight_writing.store(journal, [Flight(time, Direction.ARRIVAL, f"QQ{time // HOUR % 24}", 100) for time in times], T)
     assert word in seat_trouble(journal, T) if word else not seat_trouble(journal, T)
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from controller.core.reasons import NoCongestion
 from controller.core.state import Decision, Source
-from controller.storage.journal import decisions, flights, history, signs
+from controller.storage.journal import decisions, flight_writing, flights, history, signs
 from controller.storage.journal.flight_updates import Flight
 from estimators.domain.history import SignPeriod
 from estimators.domain.vocabulary import HOUR, Direction, Message
@@ -58,9 +58,9 @@ def test_a_sign_log_in_the_operators_own_words(home):
 
 def test_a_flights_update_is_not_seen_before_it_was_known(journal):
     flight = Flight(T, Direction.ARRIVAL, "AB1", 180)
-    flights.store(journal, [flight], T - 5 * HOUR)
-    flights.store(journal, [flight._replace(seats=None, estimated=T + HOUR)], T - 3 * HOUR)
-    flights.store(journal, [flight._replace(cancelled=True)], T - HOUR)
+    flight_writing.store(journal, [flight], T - 5 * HOUR)
+    flight_writing.store(journal, [flight._replace(seats=None, estimated=T + HOUR)], T - 3 * HOUR)
+    flight_writing.store(journal, [flight._replace(cancelled=True)], T - HOUR)
     versions = flights.versions_around(journal, T, T)
     known = [versions.as_known_at(T - hours * HOUR) for hours in (6, 4, 2, 0)]
     assert [k.expected.tolist() for k in known] == [[], [T], [T + HOUR], []]

@@ -41,6 +41,14 @@ def test_a_day_from_another_year_is_set_aside(chicago, year, cause):
     assert [cause in row["cause"] for row in chicago.export("set-aside")] == [True] * 96
 
 
+def test_a_mistyped_year_does_not_stretch_the_imports_period(chicago):
+    start = instant("2026-06-01T05:00:00Z")
+    *command, path = export(chicago, start, start + DAY)
+    path.write_text(path.read_text() + "2062-06-01 00:00,arrivals,200,22\n")
+    summary = chicago.json(*command, path)
+    assert (summary["to"], len(summary["set_aside"])) == ("2026-06-02T00:00:00-05:00", 1)
+
+
 def test_older_history_and_the_last_days_are_no_strays(chicago):
     old, older = instant("2019-06-01T00:00:00Z"), instant("2016-06-01T00:00:00Z")
     for start, days in ((old, 14), (older, 7), (instant(time.strftime("%Y-%m-01T00:00:00Z")) - 12 * DAY, 1)):

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from controller.storage.journal import actions, flights, readings
+from controller.storage.journal import actions, flight_writing, readings
 from controller.storage.journal.flight_updates import Flight
 from estimators.domain.vocabulary import Direction, Roadway
 
@@ -94,7 +94,7 @@ def test_what_a_feed_has_said_since_is_left_alone(home):
     load(home, "flights", ["flight,direction,scheduled", "QQ1,D,2026-05-12 08:00", "QQ2,D,2026-05-12 09:00"])
     load(home, "readings", ["time,roadway,flow,speed", *(f"2026-05-12 08:{m},arrivals,5,20" for m in ("00", "15"))])
     with home.site().open_journal() as journal, journal.transaction():
-        flights.store(journal, [Flight(EIGHT + 600, Direction.DEPARTURE, "QQ1")], EIGHT - 600)
+        flight_writing.store(journal, [Flight(EIGHT + 600, Direction.DEPARTURE, "QQ1")], EIGHT - 600)
         readings.store(journal, [readings.Reading(EIGHT, Roadway.ARRIVALS, 7, 20)], "feed", EIGHT + 900)
     assert [home.json("undo", "--yes")["kept"] for _ in range(2)] == [1, 1]
     assert [row["scheduled"][11:16] for row in home.export("flights")] == ["08:10"]
@@ -104,7 +104,7 @@ def test_what_a_feed_has_said_since_is_left_alone(home):
 def test_a_withdrawn_flight_comes_back_beside_an_older_one_of_its_number(home):
     with home.site().open_journal() as journal:
         twins = [Flight(EIGHT + hours * 3600, Direction.DEPARTURE, "QQ1") for hours in (0, 2)]
-        flights.store(journal, twins, EIGHT - 86400)
+        flight_writing.store(journal, twins, EIGHT - 86400)
     before = home.export("flights")
     load(home, "flights", ["flight,direction,scheduled", "QQ1,D,2026-05-12 10:00"], "--replace")
     assert len(home.export("flights")) == 1
