@@ -7,8 +7,8 @@ from zoneinfo import ZoneInfo
 from controller.explanations.calendar import when_words
 from controller.reports.report import Report
 from controller.usecases.lasting_changes import ChangeRecord
-from estimators.demand.fit import MIN_DAYS
 from estimators.demand.lasting import MEASURED_DAYS
+from estimators.demand.weekly import MIN_DAYS
 from estimators.domain.local_time import iso
 from estimators.domain.vocabulary import ROADWAYS
 from estimators.support.estimate import Estimate

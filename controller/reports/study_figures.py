@@ -18,7 +18,7 @@ from controller.reports.figure import (
 )
 from estimators.domain.vocabulary import ROADWAYS
 from estimators.response.episodes import OFFSETS, SwitchOns
-from estimators.response.posterior import HOURS
+from estimators.response.prior import HOURS
 from estimators.response.published import Regression
 from estimators.response.study import MessageStudy, Method, Study
 from estimators.support.arrays import Floats

@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from estimators.demand.series import Series
+from estimators.domain.closures import is_closure
 from estimators.domain.events import Event, Events
-from estimators.domain.local_time import wall_seconds
-from estimators.domain.vocabulary import DAY, INTERVAL, Instant
+from estimators.domain.vocabulary import INTERVAL, Instant
 from estimators.support.arrays import Floats
 
 SIZE_DEVIATION = 0.3
-"""Of the vehicles that an entry adds or takes away: two guesses in three are taken to be this close."""
+"""The relative standard deviation that is assumed for the vehicles that an entry adds or takes away."""
 LEAST_ORDINARY_SHARE = 0.5
-"""Of the days, for a time of day to be learned from those alone that had no entry."""
+"""Where this share of the days had no entry at a time of day, that time is learned from those days alone."""
 
 
 class Expected(NamedTuple):
@@ -25,7 +25,7 @@ class Expected(NamedTuple):
 
 
 def with_entries(usual: Floats, events: Events, start: Instant) -> Expected:
-    """`events` has one version of each."""
+    """The usual demand as these events change it. `events` holds one version of each."""
     events = events.during(start, start + len(usual) * INTERVAL)
     baseline, effects = usual, []
     for event in filter(_changes_demand, events):
@@ -54,7 +54,7 @@ def usual_counts(demand: Series, events: Events) -> Floats:
         own = np.maximum(counts[:, r] - _added(event, demand.start, len(counts)), 0)
         counts[:, r] = own / np.where(factor > 0, factor, np.nan)
         announced[:, r] |= event.cover(demand.start, INTERVAL, len(counts)) > 0
-    step_of_day = wall_seconds(demand.times, demand.zone) % DAY // INTERVAL
+    step_of_day = demand.steps_of_day
     for r in np.flatnonzero(announced.any(axis=0)).tolist():
         known = np.isfinite(counts[:, r])
         ordinary, every = np.bincount(step_of_day, known & ~announced[:, r]), np.bincount(step_of_day, known)
@@ -66,9 +66,8 @@ def usual_counts(demand: Series, events: Events) -> Floats:
 def closed_shares(events: Events, start: Instant, intervals: int) -> Floats:
     """By interval and roadway: for how much of it the roadway is closed."""
     closed = np.zeros((intervals, 2))
-    for event in events:
-        if event.capacity_share == 0:
-            closed[:, event.roadway.column] += event.cover(start, INTERVAL, intervals)
+    for event in filter(is_closure, events):
+        closed[:, event.roadway.column] += event.cover(start, INTERVAL, intervals)
     return np.minimum(closed, 1)
 
 

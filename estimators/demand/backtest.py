@@ -24,7 +24,7 @@ class HorizonScore:
     mean_absolute_error: float
     coverage_90: float
     persistence_rmse: float | None
-    """Of simply repeating the last count."""
+    """The error of simply repeating the last count."""
     holiday_coverage_90: float | None
     """None if no public holiday was forecast."""
 

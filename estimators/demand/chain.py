@@ -24,6 +24,8 @@ from estimators.support.documents import Frozen
 
 SHIFTS = np.arange(-90, 91, 15) * MINUTE
 """History may show that people come earlier or later than the profiles say."""
+UNSHIFTED = np.flatnonzero(np.tile(SHIFTS == 0, 2))
+"""The two columns of `seats_at_curb` that follow the profiles as they are."""
 _MARGIN = PROFILE_STEPS + int(SHIFTS.max()) // PROFILE_STEP + 1
 
 
@@ -34,8 +36,7 @@ class DemandChain(Frozen):
     @cached_property
     def weights(self) -> Floats:
         """Turns `seats_at_curb` into vehicles on each roadway."""
-        per_seat = np.array([self.rates.per_departing_seat, self.rates.per_arriving_seat])
-        return np.asarray((per_seat[:, None, :] * (SHIFTS == 0)[:, None]).reshape(-1, 2))
+        return np.asarray((self.rates.per_seat[:, None, :] * (SHIFTS == 0)[:, None]).reshape(-1, 2))
 
     @cached_property
     def _shares(self) -> Floats:
@@ -90,6 +91,11 @@ def _in_steps(so_far: Floats, firsts: Floats, width: float, steps: int) -> Float
     return seats
 
 
+def shift_penalties(scale_seconds: float) -> Floats:
+    """A ridge penalty for the columns of `seats_at_curb`. It doubles at a shift of `scale_seconds`."""
+    return np.diag(np.tile(1 + (SHIFTS / scale_seconds) ** 2, 2))
+
+
 def default_chain() -> DemandChain:
     return DemandChain(rates=default_trip_rates(), profiles=default_curb_profiles())
 
@@ -97,6 +103,6 @@ def default_chain() -> DemandChain:
 def load_chain(rates_path: Path, profiles_path: Path) -> DemandChain:
     """A file that does not exist leaves the default."""
     return DemandChain(
-        rates=TripRates.load(rates_path) if rates_path.exists() else default_chain().rates,
-        profiles=CurbProfiles.load(profiles_path) if profiles_path.exists() else default_chain().profiles,
+        rates=TripRates.load(rates_path) if rates_path.exists() else default_trip_rates(),
+        profiles=CurbProfiles.load(profiles_path) if profiles_path.exists() else default_curb_profiles(),
     )

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from estimators.demand.series import Series
-from estimators.domain.local_time import wall_seconds
+from estimators.domain.local_time import wall_seconds, weekday_of
 from estimators.domain.vocabulary import DAY
 from estimators.support.arrays import Bools, Floats, Ints
 
@@ -14,12 +14,7 @@ EPOCH = date(1970, 1, 1)
 SATURDAY, SUNDAY = 5, 6
 YEAR_DAYS = 366
 FAR_DAYS = 30
-"""From a holiday. Any day that is further counts as this far."""
-
-
-def weekday_of(day: Ints) -> Ints:
-    """Of days since 1970, which began on a Thursday. Monday is 0."""
-    return (day + 3) % 7
+"""Any day that is further than this from a holiday counts as this far."""
 
 
 class Days:
@@ -44,22 +39,22 @@ class Days:
         return table.reshape(len(self), -1)
 
     def rows(self, table: Floats) -> Floats:
-        """Back in the series' own order."""
+        """The cells of a table, back in the order of the series."""
         return table.ravel()[self._cells]
 
     @property
     def on_holiday(self) -> Bools:
-        """By row of the series."""
+        """Whether each row of the series falls on a holiday."""
         return np.asarray(self.after_holiday[self._cells * self.step // DAY] == 0)
 
     def without_holidays(self, counts: Floats) -> Floats:
-        """By row and series. If little else was counted, they stay."""
+        """The counts with those on holidays missing, except in a series where that would take half of them."""
         holiday = self.on_holiday[:, None]
         known = np.isfinite(counts)
         return np.where(holiday & (2 * (known & holiday).sum(axis=0) < known.sum(axis=0)), np.nan, counts)
 
     def coming_week(self, table: Floats) -> Floats:
-        """From Monday 00:00."""
+        """The last seven days of a table, as one week that runs from Monday 00:00."""
         return np.roll(table[-7:], self.weekday[-7], axis=0).ravel()
 
     def by_weekday(self, week: Floats) -> Floats:
@@ -75,7 +70,7 @@ class Days:
 
 
 def means_of_known(table: Floats, default: Floats | float) -> Floats:
-    """Down the columns."""
+    """The mean of each column, passing over NaN. A column with nothing else gets the default."""
     known = np.isfinite(table)
     counted = known.sum(axis=0)
     return np.where(counted, table.sum(axis=0, where=known) / np.maximum(counted, 1), default)

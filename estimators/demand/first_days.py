@@ -3,22 +3,23 @@
 import numpy as np
 from scipy import ndimage
 
-from estimators.demand.chain import SHIFTS, DemandChain
+from estimators.demand.chain import UNSHIFTED, DemandChain, shift_penalties
 from estimators.demand.fit import unrecorded_steps
 from estimators.demand.fit_holidays import unseen_holidays
-from estimators.demand.forecaster import UNSHIFTED, Forecaster, ScheduleEffect
+from estimators.demand.forecaster import Forecaster
+from estimators.demand.numerics import group_means
 from estimators.demand.residuals import ResidualProcess, as_grid
+from estimators.demand.schedule import ScheduleEffect
 from estimators.demand.series import Series
-from estimators.domain.local_time import second_of_week
 from estimators.domain.vocabulary import DAY, HOUR, INTERVAL
-from estimators.support.arrays import Floats, Ints
+from estimators.support.arrays import Floats
 
 CHAIN_LEVEL_DEVIATIONS = (0.03, 0.06, 0.1, 0.22)
 """For each of the level's fading times. The lasting one is the chain's own error, which may be a quarter."""
 FEW_DAYS_LEVEL_DEVIATIONS = (0.03, 0.04, 0.04, 0.06)
 """Once some days have set the level, what is left is mostly how days differ."""
 SHIFT_PENALTY = 0.02
-"""Of the seats' own sum of squares: how firmly the curb profiles are held to."""
+"""How firmly the fit is held to the curb profiles, as a share of the seats' own sum of squares."""
 SMOOTHING = 0.3 * HOUR
 """A few days' mean at one time of day is noisy, and its neighbours are nearly the same."""
 
@@ -32,7 +33,7 @@ def from_chain_alone(chain: DemandChain) -> Forecaster:
 
 def fit_first_days(series: Series, chain: DemandChain) -> tuple[Forecaster, Floats]:
     """Every day is taken to be alike but for its flights. Also gives each row's baseline."""
-    step_of_day = second_of_week(series.times, series.zone) % DAY // series.step
+    step_of_day, steps_a_day = series.steps_of_day, DAY // series.step
     flights = series.flights.listed_at(series.end)
     seats = chain.seats_at_curb(flights[~flights.cancelled], series.start, series.step, len(series), series.zone)
     by_flights = bool(seats.any())
@@ -42,11 +43,11 @@ def fit_first_days(series: Series, chain: DemandChain) -> tuple[Forecaster, Floa
         rest = series.counts - unscheduled[step_of_day]
         weights = np.column_stack([_fit_weights(seats, *pair) for pair in zip(rest.T, chain.weights.T, strict=True)])
     from_flights = seats @ weights
-    own = _daily_means(series.counts - from_flights - unscheduled[step_of_day], step_of_day, series.step)
+    own = group_means(series.counts - from_flights - unscheduled[step_of_day], step_of_day, steps_a_day)
     own = unscheduled + ndimage.gaussian_filter1d(own, SMOOTHING / series.step, axis=0, mode="wrap")
-    usual_vehicles = _daily_means(from_flights, step_of_day, series.step)
+    usual_vehicles = group_means(from_flights, step_of_day, steps_a_day)
     if by_flights:
-        usual_seats = _daily_means(seats[:, UNSHIFTED].sum(axis=1, keepdims=True), step_of_day, series.step)
+        usual_seats = group_means(seats[:, UNSHIFTED].sum(axis=1, keepdims=True), step_of_day, steps_a_day)
         schedule = _schedule(chain, weights, usual_vehicles, usual_seats[:, 0])
     week = _every_day(own + usual_vehicles)
     forecaster = Forecaster(
@@ -64,16 +65,8 @@ def _fit_weights(seats: Floats, counts: Floats, prior: Floats) -> Floats:
     seats, counts = seats[np.isfinite(counts)], counts[np.isfinite(counts)]
     centre = prior * max(counts.sum(), 0) / max((seats @ prior).sum(), 1e-9)
     gram = seats.T @ seats
-    ridge = (SHIFT_PENALTY * np.trace(gram) / len(gram) + 1e-9) * np.diag(np.tile(1 + (SHIFTS / HOUR) ** 2, 2))
+    ridge = (SHIFT_PENALTY * np.trace(gram) / len(gram) + 1e-9) * shift_penalties(HOUR)
     return np.asarray(centre + np.linalg.solve(gram + ridge, seats.T @ (counts - seats @ centre)))
-
-
-def _daily_means(table: Floats, step_of_day: Ints, step: int) -> Floats:
-    """By step of the day and column; 0 where nothing is known."""
-    totals, known = np.zeros((2, DAY // step, table.shape[1]))
-    np.add.at(totals, step_of_day, np.nan_to_num(table))
-    np.add.at(known, step_of_day, np.isfinite(table))
-    return np.asarray(totals / np.maximum(known, 1))
 
 
 def _every_day(day: Floats) -> tuple[tuple[float, ...], ...]:

@@ -9,25 +9,26 @@ from datetime import timedelta
 
 import numpy as np
 
-from estimators.demand.days import EPOCH, SATURDAY, SUNDAY, Days, weekday_of
+from estimators.demand.days import EPOCH, SATURDAY, SUNDAY, Days
 from estimators.demand.holidays import Holidays, SpecialDay
 from estimators.demand.series import Series
+from estimators.domain.local_time import weekday_of
 from estimators.domain.vocabulary import DAY, HOUR
 from estimators.support.arrays import Bools, Floats, Ints
 
 REACH_DAYS = 3
 """People fly out before a holiday, and home on the Sunday after Thanksgiving."""
 SUNDAY_SHARE, SUNDAY_DEVIATION = 0.35, 0.5
-"""Of a holiday on a weekday, until some have been seen. A minor one is nearly 0, and a road's Christmas is 1."""
+"""How much like a Sunday a weekday holiday is, until some are seen. A minor one is near 0, and Christmas is 1."""
 SAME_NAME, SAME_WEEKDAY, SAME_BOTH, ANY_HOLIDAY = 0.3, 0.3, 0.3, 0.1
 """Shares of the variance that two days have in common."""
 OWN_VARIANCES = (0.3, 1, 1.4, 1.8)
 """What a day shares with no other, by its distance from the holiday."""
 UNSEEN_DEVIATIONS = (0.2, 0.07, 0.04, 0.03)
-"""By that distance, until such days have been seen."""
+"""The relative standard deviation of a day's demand, by that distance, until such days have been seen."""
 PRIOR_DAYS = 3
 CUSHION_SHARE = 0.3
-"""Of the mean count."""
+"""This share of the mean count is added to the size that changes are measured against."""
 FINEST_STEP = HOUR // 2
 
 
@@ -42,22 +43,22 @@ def fit_holidays(
     sundays = off + SUNDAY - weekday[off]
     expected[:, off] += sunday_share * (usual[:, np.where(sundays < len(days), sundays, sundays - 7)] - usual[:, off])
     size = np.maximum(expected, 0) + cushion
-    surprise = (counts - expected) / size
-    seen = (np.isfinite(surprise).mean(axis=2) > 0.5).all(axis=0)
-    surprise = np.array([days.smooth(table, FINEST_STEP) for table in np.nan_to_num(surprise).clip(-2, 2)])
+    residual = (counts - expected) / size
+    seen = (np.isfinite(residual).mean(axis=2) > 0.5).all(axis=0)
+    residual = np.array([days.smooth(table, FINEST_STEP) for table in np.nan_to_num(residual).clip(-2, 2)])
     ordinary = seen & (np.abs(days.after_holiday[: len(days)]) > REACH_DAYS)
-    ordinary_variance = (surprise[:, ordinary] ** 2).mean(axis=2).sum(axis=1) / max(ordinary.sum(), 1)
+    ordinary_variance = (residual[:, ordinary] ** 2).mean(axis=2).sum(axis=1) / max(ordinary.sum(), 1)
     special, stride = {}, _stride(days.step)
     for after in range(-REACH_DAYS, REACH_DAYS + 1):
         alike = np.flatnonzero(days.after_holiday == after)
         past = alike[alike < len(days)]
-        taught = np.isin(alike, np.flatnonzero(seen))
-        weights, variance = _weights(days.holiday[alike], weekday[alike], taught, OWN_VARIANCES[abs(after)])
-        changes = weights @ surprise[:, alike[taught]]
+        observed = np.isin(alike, np.flatnonzero(seen))
+        weights, variance = _weights(days.holiday[alike], weekday[alike], observed, OWN_VARIANCES[abs(after)])
+        changes = weights @ residual[:, alike[observed]]
         expected[:, past] += changes[:, : len(past)] * size[:, past]
-        misses = ((surprise[:, alike[taught]] - changes[:, taught]) ** 2).mean(axis=2) - ordinary_variance[:, None]
-        excess = np.maximum((misses / variance[taught]).sum(axis=1), 0)
-        scale = np.sqrt((PRIOR_DAYS * UNSEEN_DEVIATIONS[abs(after)] ** 2 + excess) / (PRIOR_DAYS + taught.sum()))
+        misses = ((residual[:, alike[observed]] - changes[:, observed]) ** 2).mean(axis=2) - ordinary_variance[:, None]
+        excess = np.maximum((misses / variance[observed]).sum(axis=1), 0)
+        scale = np.sqrt((PRIOR_DAYS * UNSEEN_DEVIATIONS[abs(after)] ** 2 + excess) / (PRIOR_DAYS + observed.sum()))
         for i, day in enumerate(alike.tolist()):
             special[EPOCH + timedelta(days.first + day)] = SpecialDay(
                 sunday_share=sunday_share * day_off[day],
@@ -76,18 +77,18 @@ def unseen_holidays(series: Series, week: Floats) -> Holidays:
 
 
 def _stride(step: int) -> int:
-    """Between the steps that are stored. It divides the day."""
+    """Every so many steps of a change are stored. The number divides the day."""
     return max(n for n in range(1, max(FINEST_STEP // step, 1) + 1) if DAY // step % n == 0)
 
 
-def _weights(names: Ints, weekdays: Ints, taught: Bools, own_variance: float) -> tuple[Floats, Floats]:
+def _weights(names: Ints, weekdays: Ints, observed: Bools, own_variance: float) -> tuple[Floats, Floats]:
     """For each day, the weight of each other day that was seen, and the variance that is left."""
-    name, weekday = names[:, None] == names[taught], weekdays[:, None] == weekdays[taught]
+    name, weekday = names[:, None] == names[observed], weekdays[:, None] == weekdays[observed]
     shared = SAME_NAME * name + SAME_WEEKDAY * weekday + SAME_BOTH * (name & weekday) + ANY_HOLIDAY
-    precision = np.linalg.inv(shared[taught] + own_variance * np.eye(taught.sum()))
+    precision = np.linalg.inv(shared[observed] + own_variance * np.eye(observed.sum()))
     weights = shared @ precision
     variance = 1 + own_variance - (weights * shared).sum(axis=1)
     # A day that was seen is left out of its own forecast.
-    weights[taught] = np.eye(len(precision)) - precision / precision.diagonal()[:, None]
-    variance[taught] = 1 / precision.diagonal()
+    weights[observed] = np.eye(len(precision)) - precision / precision.diagonal()[:, None]
+    variance[observed] = 1 / precision.diagonal()
     return weights, variance

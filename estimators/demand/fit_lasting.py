@@ -1,7 +1,7 @@
 """Measures each lasting change against its prediction, and carries the history forward through it.
 
 The weeks before a change give a forecaster that knows nothing of it. Each later day's total over that forecaster's is
-the change plus noise. The noise is a day's own luck and a random walk, both measured on the earlier weeks, so the
+the change plus noise. The noise is white noise and a random walk, both measured on the earlier weeks, so the
 interval does not shrink to nothing while the season drifts. The predicted size is a prior that this corrects.
 """
 
@@ -14,19 +14,20 @@ from scipy import fft, special
 
 from estimators.demand.announced import SIZE_DEVIATION
 from estimators.demand.chain import DemandChain
-from estimators.demand.fit import MIN_DAYS, fit_baseline
+from estimators.demand.fit import fit_baseline
 from estimators.demand.lasting import MEASURED_DAYS, Comparison, LastingChange, hours_of_day, lasting_changes
 from estimators.demand.series import Series
+from estimators.demand.weekly import MIN_DAYS
 from estimators.domain.events import Events, cover
 from estimators.domain.vocabulary import DAY, INTERVAL, INTERVALS_PER_DAY, LATEST, Instant
 from estimators.support.arrays import Floats
 from estimators.support.estimate import Estimate
 
 EARLIER_DAYS = 56
-LEAST_LUCK = 0.005
-"""The standard deviation of a day's total, as a share, however steady the earlier weeks were."""
+LEAST_NOISE = 0.005
+"""The least relative standard deviation of a day's total, however steady the earlier weeks were."""
 DRIFT_SHARES = np.geomspace(1e-4, 0.1, 13)
-"""The variance of a day's drift over that of its luck. More would be a busy week, which passes."""
+"""The variance of a day's drift over that of its white noise. More would be a busy week, which passes."""
 SIZE_CORRELATION = 0.7
 """Between the roadways: a prediction that is too large for one is likely to be so for the other."""
 LEVEL_NOISE = 0.1
@@ -35,30 +36,32 @@ SIZE_LIMITS = (-1, 3)
 
 
 class Contrast(NamedTuple):
-    """By roadway, as shares of the vehicles that were expected."""
+    """How the days after a change differ from those before: by roadway, as shares of the expected vehicles."""
 
     excess: Floats
     effect: Floats
-    """The change's, as predicted."""
+    """The excess that the change was predicted to make."""
     covariance: Floats
-    """Of the excess."""
+    """The covariance of the excess, were it due to chance alone."""
     days_before: int
     days_after: int
 
 
 def fit_changes(demand: Series, events: Events, chain: DemandChain) -> tuple[LastingChange, ...]:
-    """Those that have begun. `demand` is clear of other entries' effects."""
+    """The lasting changes that have begun, each measured. `demand` is clear of other entries' effects."""
     begun = [change for change in lasting_changes(events) if change.start < demand.end]
     fitted = []
     for change in begun:
         until = min(change.end, demand.end, *(other.start for other in begun if other.start > change.start))
-        fitted.append(_measured(change.but(fitted_share=float(change.end >= demand.end)), demand, until, chain))
+        fitted.append(
+            _with_measured_size(change.but(fitted_share=float(change.end >= demand.end)), demand, until, chain)
+        )
         demand, chain = as_at_present(demand, fitted[-1:]), chain_at_present(chain, fitted[-1:])
     return tuple(fitted)
 
 
 def as_at_present(demand: Series, changes: Sequence[LastingChange]) -> Series:
-    """As if each change that holds now had always held, and each that has ended never had."""
+    """The demand as if each change that holds now had always held, and each that has ended never had."""
     counts, hours = demand.counts, hours_of_day(demand.start, len(demand), demand.zone)
     for change in changes:
         holds = cover(change.start, change.end, demand.start, INTERVAL, len(demand))[:, None]
@@ -70,8 +73,8 @@ def as_at_present(demand: Series, changes: Sequence[LastingChange]) -> Series:
 
 
 def chain_at_present(chain: DemandChain, changes: Sequence[LastingChange]) -> DemandChain:
-    """So that the fit expects each direction's passengers on the roadway that they now use."""
-    per_seat = np.array([chain.rates.per_departing_seat, chain.rates.per_arriving_seat])
+    """The chain after these changes, so that the fit expects passengers on the roadway that they now use."""
+    per_seat = chain.rates.per_seat
     for change in changes:
         if change.fitted_share:
             per_seat = np.maximum(per_seat @ change.mixing, 0)
@@ -80,8 +83,8 @@ def chain_at_present(chain: DemandChain, changes: Sequence[LastingChange]) -> De
     return DemandChain(rates=rates, profiles=chain.profiles)
 
 
-def _measured(change: LastingChange, demand: Series, until: Instant, chain: DemandChain) -> LastingChange:
-    """As it was, if there is no whole day after it or too few before."""
+def _with_measured_size(change: LastingChange, demand: Series, until: Instant, chain: DemandChain) -> LastingChange:
+    """The change is returned as it is if there is no whole day after it, or too few before."""
     first = -((demand.start - change.start) // INTERVAL)
     days_before, days_after = (
         min(EARLIER_DAYS, first // INTERVALS_PER_DAY),
@@ -114,40 +117,40 @@ def _measured(change: LastingChange, demand: Series, until: Instant, chain: Dema
 
 
 def _contrast(counts: Floats, expected: Floats, effect: Floats, weights: Floats, first_day: int) -> Contrast | None:
-    """Of the days from `first_day` on with those before it. A day that missed most of its traffic does not count."""
+    """Compares the days from `first_day` on with those before. A day that missed most of its traffic is left out."""
     known = np.isfinite(counts).all(axis=1, keepdims=True)
-    came, due, added, whole = (
+    counted_vehicles, expected_vehicles, added_vehicles, whole = (
         (weights * table).reshape(-1, INTERVALS_PER_DAY, 2).sum(axis=1)
         for table in (np.where(known, counts, 0), expected * known, effect * known, expected)
     )
-    counted, due = (due >= whole / 2).all(axis=1), np.maximum(due, 1)
-    later = counted & (np.arange(len(due)) >= first_day)
-    before, days = (came / due)[counted & ~later], int(later.sum())
+    counted, expected_vehicles = (expected_vehicles >= whole / 2).all(axis=1), np.maximum(expected_vehicles, 1)
+    later = counted & (np.arange(len(expected_vehicles)) >= first_day)
+    before, days = (counted_vehicles / expected_vehicles)[counted & ~later], int(later.sum())
     if len(before) < MIN_DAYS or not days:
         return None
     level = np.maximum(before[-MEASURED_DAYS:].mean(axis=0), 0.1)
-    ratio = (came / due)[later].mean(axis=0) / level
+    ratio = (counted_vehicles / expected_vehicles)[later].mean(axis=0) / level
     covariance = _chance_covariance(before / level, days) * np.outer(*[np.maximum(ratio, 0.5)] * 2)
-    return Contrast(ratio - 1, (added / due)[later].mean(axis=0), covariance, len(before), days)
+    return Contrast(ratio - 1, (added_vehicles / expected_vehicles)[later].mean(axis=0), covariance, len(before), days)
 
 
 def _chance_covariance(before: Floats, days_after: int) -> Floats:
-    """Of the mean of so many later days less that of the last earlier ones, had nothing changed.
+    """The covariance of the later days' mean less the last earlier days' mean, had nothing changed.
 
-    Luck plus a random walk has independent cosine coefficients, and the walk shows in the slowest of them. Its share
+    White noise plus a random walk has independent cosine coefficients, and the walk shows in the slowest. Its share
     is averaged over what they allow, since a few weeks cannot rule out a slow drift.
     """
     days, days_before = len(before), min(len(before), MEASURED_DAYS)
-    power = fft.dct(before, norm="ortho", axis=0)[1:] ** 2 + LEAST_LUCK**2
+    power = fft.dct(before, norm="ortho", axis=0)[1:] ** 2 + LEAST_NOISE**2
     spectra = 1 + DRIFT_SHARES[:, None] / (2 - 2 * np.cos(np.pi * np.arange(1, days) / days))
-    luck = (1 / spectra) @ power / (days - 1)
-    weights = special.softmax(-((days - 1) * np.log(luck) + np.log(spectra).sum(axis=1)[:, None]) / 2, axis=0)
-    per_luck = 1 / days_before + 1 / days_after + DRIFT_SHARES * (days_before + days_after) / 3
-    deviation = (weights * np.sqrt(per_luck[:, None] * luck)).sum(axis=0)
-    # The forecaster has seen these days, and has taken some of their luck for their weekday's pattern.
+    noise = (1 / spectra) @ power / (days - 1)
+    weights = special.softmax(-((days - 1) * np.log(noise) + np.log(spectra).sum(axis=1)[:, None]) / 2, axis=0)
+    per_noise = 1 / days_before + 1 / days_after + DRIFT_SHARES * (days_before + days_after) / 3
+    deviation = (weights * np.sqrt(per_noise[:, None] * noise)).sum(axis=0)
+    # The forecaster has seen these days, and has taken some of their noise for their weekday's pattern.
     deviation *= np.sqrt(days / max(days - 7, days / 3))
     steps = np.diff(before, axis=0)
-    together = steps.T @ steps / len(steps) + 2 * LEAST_LUCK**2 * np.eye(2)
+    together = steps.T @ steps / len(steps) + 2 * LEAST_NOISE**2 * np.eye(2)
     scale = deviation / np.sqrt(together.diagonal())
     return np.asarray(together * np.outer(scale, scale))
 

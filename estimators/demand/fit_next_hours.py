@@ -6,13 +6,14 @@ from scipy import ndimage
 from estimators.demand.days import Days
 from estimators.demand.next_hours import ROOT, SIZED_BY, NextHours, horizons, signals, sizes
 from estimators.demand.residuals import as_grid
+from estimators.demand.series import days_counted
 from estimators.domain.vocabulary import DAY, HOUR
 from estimators.support.arrays import Floats
 from estimators.support.compiled import kernel
 
 LEAST_DAYS, HALF_WEIGHT_DAYS = 14, 10
 FLOOR_SHARE = 0.1
-"""Of the mean count."""
+"""This share of the mean count is added to the baseline, so that an empty hour has a size too."""
 PENALTY, TIME_OF_DAY_PENALTY = 50, 20
 """Precisions of a coefficient, and of how an hour's differs from it."""
 TIME_OF_DAY_SMOOTHING, FINEST_STEP = 0.4 * HOUR, HOUR // 2
@@ -21,7 +22,7 @@ TIME_OF_DAY_SMOOTHING, FINEST_STEP = 0.4 * HOUR, HOUR // 2
 def fit_next_hours(days: Days, counts: Floats, baseline: Floats, memory: int) -> NextHours | None:
     """None if there are too few days. `memory` is in steps."""
     error = counts - baseline
-    recorded = np.isfinite(error).sum(axis=0).min() * days.step / DAY
+    recorded = days_counted(error, days.step)
     if recorded < LEAST_DAYS:
         return None
     floor = FLOOR_SHARE * baseline.mean(axis=0) + 1

@@ -1,9 +1,9 @@
 """Learns the residual process, by matching the products of residuals at each lag."""
 
 import numpy as np
-from scipy import optimize
 
 from estimators.demand.days import Days
+from estimators.demand.numerics import bounded_least_squares
 from estimators.demand.residuals import SHAPES, ResidualProcess, as_grid, sizes
 from estimators.domain.vocabulary import DAY, HOUR
 from estimators.support.arrays import Floats, Ints
@@ -12,15 +12,15 @@ LONGEST_LAG = 10 * HOUR
 LEAST_LASTING_LEVEL = 0.012**2
 """Whatever the history showed, a day unlike any other must be able to pull the forecast after it."""
 LEAST_NOISE = 0.05
-"""Of a Poisson count's variance. It keeps the covariance invertible."""
+"""The least white noise, as a share of a Poisson count's variance. It keeps the covariance invertible."""
 FLOOR_SHARE = 0.03
-"""Of the mean count: the size of the level at an hour that is usually empty."""
+"""The size of the level at an hour that is usually empty, as a share of the mean count."""
 OUTLIER_DEVIATIONS = 6
 """Residuals are cut off here, so that one closure does not set the variance of every day."""
 SPREAD_PRIOR_DAYS = 60
 """A few weeks say little about one time of day, so its own spread counts for half after this many days."""
 MOST_CORRELATION = 0.95
-"""Between the roadways' levels. It keeps the covariance invertible."""
+"""The highest correlation between the roadways' levels. It keeps the covariance invertible."""
 
 
 def fit_residuals(residual: Floats, baseline: Floats, layout: Days, second_of_day: Ints, step: int) -> ResidualProcess:
@@ -32,7 +32,7 @@ def fit_residuals(residual: Floats, baseline: Floats, layout: Days, second_of_da
     for _ in range(2):  # the weights and the spread come from the previous pass
         deviation = np.sqrt(variance)
         standardised = np.clip(residual / deviation, -OUTLIER_DEVIATIONS, OUTLIER_DEVIATIONS)
-        level, bursts, timing = _match(standardised, scales * spread[slots] / deviation, step)
+        level, bursts, timing = _match_autocovariances(standardised, scales * spread[slots] / deviation, step)
         totals = np.diagonal(level.sum(axis=0)), bursts.sum(axis=0), timing.sum(axis=0)
         variance = np.einsum("ktr,kr->tr", scales**2, totals)
         excess = np.column_stack([layout.time_of_day_means(ratio, HOUR / 3) for ratio in (residual**2 / variance).T])
@@ -48,8 +48,8 @@ def fit_residuals(residual: Floats, baseline: Floats, layout: Days, second_of_da
     )
 
 
-def _match(residual: Floats, scales: Floats, step: int) -> tuple[Floats, Floats, Floats]:
-    """The residuals, and each kind's scales, are in standard deviations."""
+def _match_autocovariances(residual: Floats, scales: Floats, step: int) -> tuple[Floats, Floats, Floats]:
+    """The variances of the level, bursts and timing. The residuals and scales are in standard deviations."""
     hours = np.arange(max(4, LONGEST_LAG // step) + 1) * step / HOUR
     shapes = [shapes_of(hours) for shapes_of in SHAPES]
     levels, series = shapes[0].shape[1], residual.shape[1]
@@ -69,9 +69,8 @@ def _match(residual: Floats, scales: Floats, step: int) -> tuple[Floats, Floats,
         normal = np.einsum("ijl,li,lj,l->ij", gram[kind[:, None], kind], by_lag, by_lag, emphasis)[used, used]
         target = np.einsum("il,li,l->i", moment[kind], by_lag, emphasis)[used]
         unit = np.sqrt(normal.diagonal()) + 1e-9
-        root = np.linalg.cholesky(normal / unit / unit[:, None] + 1e-6 * np.eye(len(unit)))
-        fitted = optimize.lsq_linear(root.T, np.linalg.solve(root, target / unit), (0, most * unit + 1e-12), "bvls")
-        return np.asarray(np.clip(fitted.x / unit, 0, most))
+        scaled = normal / unit / unit[:, None] + 1e-6 * np.eye(len(unit))
+        return np.asarray(np.clip(bounded_least_squares(scaled, target / unit, most * unit + 1e-12) / unit, 0, most))
 
     own = np.column_stack([solve(r, r, np.full(len(kind), np.inf)) for r in range(series)])
     level = np.array([np.diag(variances) for variances in own[:levels]])

@@ -22,14 +22,14 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from pydantic import ConfigDict, Field
 
-from estimators.demand.chain import SHIFTS, DemandChain
-from estimators.demand.days import weekday_of
 from estimators.demand.holidays import Holidays
 from estimators.demand.next_hours import NextHours
+from estimators.demand.numerics import interpolation_matrix
 from estimators.demand.residuals import Grid, ResidualProcess
+from estimators.demand.schedule import ScheduleEffect
 from estimators.demand.series import Series
 from estimators.domain.flights import Flights
-from estimators.domain.local_time import second_of_week, wall_seconds
+from estimators.domain.local_time import step_of_day, wall_seconds, weekday_of
 from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, Instant
 from estimators.support.arrays import Bools, Floats, Ints
 from estimators.support.documents import Frozen
@@ -37,61 +37,15 @@ from estimators.support.documents import Frozen
 MEMORY = 8 * HOUR
 """How much of the recent error a forecast looks at."""
 MOST_LEVEL = 1.6
-"""Times the baseline. Demand beyond that is added as vehicles, and fades, rather than carried on as a share."""
+"""The ceiling on demand, in multiples of the baseline. An excess fades as vehicles and does not raise the level."""
 CEILING_DEVIATIONS = 4
-"""Of a Poisson count, added to that ceiling so that chance alone does not reach it at a quiet hour."""
-FLOOD_FADING = 2 * HOUR
-LEAST_COVERAGE = 0.6
-"""Of the usual seats, over two hours. A schedule that lists fewer is incomplete, not quiet."""
-SHOW_UP_LEAD = 2 * HOUR
-"""Passengers come this early, also for the flights that follow a schedule's last."""
+"""Poisson standard deviations added to that ceiling, so that chance alone does not reach it at a quiet hour."""
+SURGE_FADING = 2 * HOUR
 Z_90 = 1.645
-UNSHIFTED = np.flatnonzero(np.tile(SHIFTS == 0, 2))
 
 
 def remembered_steps(step: int) -> int:
     return max(MEMORY // step, 4)
-
-
-class ScheduleEffect(Frozen):
-    """What flights add to the baseline: their vehicles today, less their vehicles in a usual week."""
-
-    chain: DemandChain
-    weights: Grid
-    """From the chain's seats at the curb to each series."""
-    usual_vehicles: Grid
-    """By time of week and series."""
-    usual_seats: tuple[float, ...]
-    """At the curb, by time of week. It tells a missing schedule from a quiet night."""
-
-    @cached_property
-    def _arrays(self) -> tuple[Floats, Floats, Floats]:
-        return np.array(self.weights), np.array(self.usual_vehicles), np.array(self.usual_seats)
-
-    def change(self, flights: Flights, start: Instant, step: int, slots: Ints, zone: ZoneInfo) -> Floats:
-        """`flights` has one version of each, the cancelled among them."""
-        weights, usual_vehicles, usual_seats = self._arrays
-        seats, covered = seats_and_coverage(self.chain, flights, start, step, zone, usual_seats[slots])
-        return np.asarray((seats @ weights - usual_vehicles[slots]) * covered[:, None])
-
-
-def seats_and_coverage(
-    chain: DemandChain, flights: Flights, start: Instant, step: int, zone: ZoneInfo, usual_seats: Floats
-) -> tuple[Floats, Bools]:
-    """Seats at the curb, and where the schedule can be believed.
-
-    A schedule with far fewer flights than usual is incomplete. A cancellation is news, and is believed.
-    """
-    steps = len(usual_seats)
-    listed = seats = chain.seats_at_curb(flights, start, step, steps, zone)
-    if flights.cancelled.any():
-        seats = chain.seats_at_curb(flights[~flights.cancelled], start, step, steps, zone)
-    reach = min(max(1, HOUR // step), steps - 1)
-    lacking = LEAST_COVERAGE * usual_seats - listed[:, UNSHIFTED].sum(axis=1)
-    covered = np.convolve(lacking, np.ones(2 * reach + 1))[reach:][:steps] <= 1e-6
-    if usual_seats.any():
-        covered &= start + np.arange(steps) * step + SHOW_UP_LEAD < flights.scheduled.max(initial=0)
-    return seats, covered
 
 
 @dataclass(frozen=True)
@@ -131,7 +85,7 @@ class Forecast:
 def _interpolation(steps: int, parts: int) -> Floats:
     """Takes a count for each step to one for each part, along straight lines between the steps' middles."""
     middles = (np.arange(steps * parts) + 0.5) / parts - 0.5
-    return np.column_stack([np.interp(middles, np.arange(steps), unit) for unit in np.eye(steps)]) / parts
+    return interpolation_matrix(middles, np.arange(steps)) / parts
 
 
 class Forecaster(Frozen):
@@ -174,44 +128,47 @@ class Forecaster(Frozen):
         if not self.unrecorded:
             return np.zeros(steps, bool)
         step = self.residuals.step
-        return np.isin(second_of_week(start + np.arange(steps) * step, zone) % DAY // step, self.unrecorded)
+        return np.isin(step_of_day(start + np.arange(steps) * step, zone, step), self.unrecorded)
 
     def correct(
         self, baseline: Floats, recent: Series, count_variance: Floats | None = None, errors: Sequence[Floats] = ()
     ) -> Forecast:
-        """`baseline` starts with `recent` and runs on past it. Each of `errors` is a way in which it may be wrong."""
+        """The forecast of the rows of `baseline` that follow `recent`, with which it starts.
+
+        Each of `errors` is one standard deviation of a way in which the baseline may be wrong.
+        """
         wall = wall_seconds(recent.start + np.arange(len(baseline)) * recent.step, recent.zone)
         seconds, past = wall % DAY, len(recent)
         count_variance = np.zeros_like(recent.counts) if count_variance is None else count_variance
         if self.unrecorded:  # a count with no baseline says nothing of how busy the day is
             unknown = self.is_unknown(recent.start, len(recent), recent.zone)
             recent = replace(recent, counts=np.where(unknown[:, None], np.nan, recent.counts))
-        doubt = self.holidays.doubt(baseline, self._usual, wall)
-        drifting, errors = (doubt.drifting, [*errors, doubt.towards_sunday]) if doubt else (None, errors)
-        # A flood at an empty hour is an event, and no sign that the coming peak will be twenty times its size.
+        holiday = self.holidays.uncertainty(baseline, self._usual, wall)
+        drifting, errors = (holiday.drifting, [*errors, holiday.towards_sunday]) if holiday else (None, errors)
+        # A surge at an empty hour is an event, and no sign that the coming peak will be twenty times its size.
         reach = sum(map(np.abs, errors))
-        most = baseline + reach + (doubt.drifting if doubt else 0)
+        most = baseline + reach + (holiday.drifting if holiday else 0)
         ceiling = MOST_LEVEL * most + CEILING_DEVIATIONS * np.sqrt(most + 1)
         counts = np.minimum(recent.counts, ceiling[:past])
         mean, covariance = self.residuals.condition(baseline, seconds, counts, count_variance, errors, drifting)
         scatter = self.residuals.scatter(baseline, seconds)
         if self.next_hours and past > 1:
-            # The regression takes counts and the baseline at their word, so it gives way where either is in doubt.
-            unsure = np.where(np.isnan(counts[-2:]), np.inf, count_variance[-2:]) / scatter[past - 2 : past]
-            unsure = unsure.max(axis=0) + (reach**2 / scatter).sum(axis=0)
+            # The regression treats counts and the baseline as exact, so it counts for less where either is uncertain.
+            unreliability = np.where(np.isnan(counts[-2:]), np.inf, count_variance[-2:]) / scatter[past - 2 : past]
+            unreliability = unreliability.max(axis=0) + (reach**2 / scatter).sum(axis=0)
             correction = self.next_hours.correction(mean, baseline, counts, seconds, recent.step)
-            mean = np.maximum(mean + correction / (1 + unsure), 0)
-        flood = np.fmax(recent.counts[-1] - ceiling[past - 1], 0)
-        fading = np.exp(-np.arange(1, len(mean) + 1) * recent.step / FLOOD_FADING)[:, None]
+            mean = np.maximum(mean + correction / (1 + unreliability), 0)
+        surge = np.fmax(recent.counts[-1] - ceiling[past - 1], 0)
+        fading = np.exp(-np.arange(1, len(mean) + 1) * recent.step / SURGE_FADING)[:, None]
         mean = np.minimum(mean, ceiling[past:])
-        return Forecast(mean + flood * fading, covariance, self.band_width, scatter[past:])
+        return Forecast(mean + surge * fading, covariance, self.band_width, scatter[past:])
 
     def filter_scales(self, baseline: Floats, wall: Ints) -> Floats:
-        """The process's scales for the queue filter, whose one level must also carry a holiday's doubt."""
+        """The process's scales for the queue filter, whose one level must also carry a holiday's uncertainty."""
         scales = self.residuals.scales(baseline, wall % DAY)
-        if doubt := self.holidays.doubt(baseline, self._usual, wall):
+        if holiday := self.holidays.uncertainty(baseline, self._usual, wall):
             variances = [terms.level_variance for terms in self.residuals.simplified]
-            scales[0] = np.sqrt(scales[0] ** 2 + (doubt.drifting**2 + doubt.towards_sunday**2) / variances)
+            scales[0] = np.sqrt(scales[0] ** 2 + (holiday.drifting**2 + holiday.towards_sunday**2) / variances)
         return scales
 
     def forecast(self, past: Series, steps: int) -> Forecast:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import Field
 
-from estimators.demand.days import EPOCH, SUNDAY, weekday_of
+from estimators.demand.days import EPOCH, SUNDAY
 from estimators.demand.residuals import Grid
+from estimators.domain.local_time import weekday_of
 from estimators.domain.vocabulary import DAY
 from estimators.support.arrays import Floats, Ints
 from estimators.support.documents import Frozen
@@ -26,13 +27,13 @@ class SpecialDay(Frozen):
     """By series."""
 
 
-class Doubt(NamedTuple):
+class Uncertainty(NamedTuple):
     """Standard deviations in vehicles, by row and series."""
 
     drifting: Floats
-    """Of an error that changes through the day."""
+    """An error that changes through the day."""
     towards_sunday: Floats
-    """Of one error that lasts the day: how much like a Sunday it is."""
+    """An error that lasts the day, in how much like a Sunday it is."""
 
 
 class Holidays(Frozen):
@@ -46,7 +47,7 @@ class Holidays(Frozen):
         return {(day - EPOCH).days: special for day, special in self.days.items()}
 
     def _among(self, wall: Ints) -> list[tuple[SpecialDay, Ints]]:
-        """Each with its rows."""
+        """The special days among these local times, each with its rows."""
         numbers = range(int(wall[0]) // DAY, int(wall[-1]) // DAY + 1) if len(wall) else ()
         return [(self._by_number[n], np.flatnonzero(wall // DAY == n)) for n in numbers if n in self._by_number]
 
@@ -60,15 +61,15 @@ class Holidays(Frozen):
                 expected[rows, r] += change * (expected[rows, r] + self.cushion[r])
         return expected
 
-    def doubt(self, baseline: Floats, week: Floats, wall: Ints) -> Doubt | None:
+    def uncertainty(self, baseline: Floats, week: Floats, wall: Ints) -> Uncertainty | None:
         """None if every day is ordinary."""
         if not (special := self._among(wall)):
             return None
-        doubt = Doubt(np.zeros_like(baseline), np.zeros_like(baseline))
+        uncertainty = Uncertainty(np.zeros_like(baseline), np.zeros_like(baseline))
         for day, rows in special:
-            doubt.drifting[rows] = (baseline[rows] + self.cushion) * day.deviation
-            doubt.towards_sunday[rows] = day.sunday_deviation * _towards_sunday(week, wall[rows])
-        return doubt
+            uncertainty.drifting[rows] = (baseline[rows] + self.cushion) * day.deviation
+            uncertainty.towards_sunday[rows] = day.sunday_deviation * _towards_sunday(week, wall[rows])
+        return uncertainty
 
 
 def _towards_sunday(week: Floats, wall: Ints) -> Floats:

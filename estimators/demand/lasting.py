@@ -18,7 +18,7 @@ import numpy as np
 from estimators.demand.announced import SIZE_DEVIATION, Expected
 from estimators.domain.calendar import UNSAVED
 from estimators.domain.events import Event, Events, cover
-from estimators.domain.local_time import wall_seconds
+from estimators.domain.local_time import step_of_day
 from estimators.domain.mode_shift import ModeShift
 from estimators.domain.trip_rates import TripRates
 from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, Instant
@@ -27,10 +27,10 @@ from estimators.support.documents import Frozen
 from estimators.support.estimate import Estimate
 
 MEASURED_DAYS = 28
-"""After a change begins. From then on its size stands, and the weekly profile learns whatever is left."""
+"""A change's size is measured for this long. From then on the weekly profile learns whatever is left."""
 LEAST_SEPARATION = 0.02
 """Where the two directions use the roadways more alike than this, counts cannot tell them apart."""
-UNTOLD_HALF_LIFE = 10 * DAY
+ABSORPTION_HALF_LIFE = 10 * DAY
 """Roughly how fast a fit takes up a change that it was not told of."""
 
 
@@ -48,13 +48,14 @@ class LastingChange(Frozen):
     end: Instant
     shift: ModeShift
     size: tuple[float, float] = (1, 1)
-    """By roadway, over the predicted size."""
+    """By roadway, the measured size as a multiple of the predicted size."""
     size_deviation: float = SIZE_DEVIATION
     fitted_share: float = 0
     """How much of it the fitted week holds."""
     comparison: Comparison | None = None
 
     def but(self, **changes: object) -> Self:
+        """A changed copy. Unlike `model_copy`, it is validated and does not keep the cached terms."""
         return type(self)(**{name: getattr(self, name) for name in type(self).model_fields} | changes)
 
     def is_same(self, other: Self) -> bool:
@@ -62,7 +63,8 @@ class LastingChange(Frozen):
 
     @cached_property
     def _terms(self) -> tuple[Floats, Floats, Floats]:
-        """What a passengers' vehicle on each roadway adds to each; by hour, the other vehicles and what they add."""
+        """The change per passengers' vehicle, by roadway before and after; and by hour, other vehicles and their
+        change."""
         (seats, others), (new_seats, new_others) = map(_as_arrays, (self.shift.before, self.shift.after))
         return np.linalg.pinv(seats, LEAST_SEPARATION) @ (new_seats - seats), others, new_others - others
 
@@ -77,6 +79,7 @@ class LastingChange(Frozen):
         return np.asarray(np.maximum(before - others[hours], 0) @ per_vehicle + more_others[hours])
 
     def done(self, before: Floats, hours: Ints) -> Floats:
+        """These rows of demand with the change, at its measured size. `undone` is the inverse."""
         return np.maximum(before + self.predicted(before, hours) * self.size, 0)
 
     def undone(self, after: Floats, hours: Ints) -> Floats:
@@ -86,12 +89,11 @@ class LastingChange(Frozen):
 
 
 def _as_arrays(rates: TripRates) -> tuple[Floats, Floats]:
-    per_seat = np.array([rates.per_departing_seat, rates.per_arriving_seat])
-    return per_seat, np.array(rates.unscheduled_per_hour) * INTERVAL / HOUR
+    return rates.per_seat, np.array(rates.unscheduled_per_hour) * INTERVAL / HOUR
 
 
 def lasting_changes(events: Events) -> list[LastingChange]:
-    """In the order in which they begin. `events` has one version of each."""
+    """The lasting changes among these events, in the order in which they begin. `events` has one version of each."""
     by_entry: dict[tuple[Instant, int], list[Event]] = {}
     for event in events:
         if event.is_lasting_change:
@@ -103,7 +105,7 @@ def lasting_changes(events: Events) -> list[LastingChange]:
 
 
 def _scaling(events: Sequence[Event]) -> ModeShift:
-    """As if each seat made one trip on its own roadway, and nobody else came."""
+    """A percentage change as a mode shift: each seat makes one trip on its own roadway, and nobody else comes."""
     shares = {event.roadway.column: event.demand_share for event in events}
     before, after = (
         TripRates(per_departing_seat=(leaving, 0), per_arriving_seat=(0, landing), unscheduled_per_hour=((0, 0),) * 24)
@@ -113,19 +115,19 @@ def _scaling(events: Sequence[Event]) -> ModeShift:
 
 
 def hours_of_day(start: Instant, intervals: int, zone: ZoneInfo) -> Ints:
-    return wall_seconds(start + np.arange(intervals) * INTERVAL, zone) % DAY // HOUR
+    return step_of_day(start + np.arange(intervals) * INTERVAL, zone, HOUR)
 
 
 class FittedChanges(Frozen):
     """What a fitted week holds. With no fit, it holds none."""
 
     period: tuple[Instant, Instant] | None = None
-    """Of the readings that it was fitted on."""
+    """The start and end of the readings that it was fitted on."""
     each: tuple[LastingChange, ...] = ()
 
     def applied(self, usual: Floats, events: Events, start: Instant, zone: ZoneInfo) -> Expected:
         """From the fitted week to the demand that these events say. They have one version of each."""
-        changes = self._as_believed(events)
+        changes = self._reconciled(events)
         if not changes:
             return Expected(usual)
         baseline, hours, errors = usual, hours_of_day(start, len(usual), zone), []
@@ -143,22 +145,22 @@ class FittedChanges(Frozen):
     def find(self, change: LastingChange) -> LastingChange | None:
         return next(filter(change.is_same, self.each), None)
 
-    def _as_believed(self, events: Events) -> list[LastingChange]:
-        """A fitted change that is not among the events holds at no time."""
-        believed = lasting_changes(events)
-        changes = [fitted.but(end=fitted.start) for fitted in self.each if not any(map(fitted.is_same, believed))]
-        for change in believed:
+    def _reconciled(self, events: Events) -> list[LastingChange]:
+        """The events' changes, with what the fit measured of each. A fitted one that is not among them never holds."""
+        listed = lasting_changes(events)
+        changes = [fitted.but(end=fitted.start) for fitted in self.each if not any(map(fitted.is_same, listed))]
+        for change in listed:
             if fitted := self.find(change):
                 changes.append(fitted if fitted.end == change.end else fitted.but(end=change.end))
             else:
-                changes.append(change.but(fitted_share=self._share_fitted_untold(change)))
+                changes.append(change.but(fitted_share=self._share_absorbed(change)))
         return sorted(changes, key=lambda change: change.start)
 
-    def _share_fitted_untold(self, change: LastingChange) -> float:
-        """Of a change that was entered late. One that is only being tried out never happened."""
+    def _share_absorbed(self, change: LastingChange) -> float:
+        """How much of a change the fit took up before anyone entered it. One that is only a preview never happened."""
         if not self.period or change.entry == UNSAVED or any(fitted.entry == change.entry for fitted in self.each):
             return 0
         first, last = self.period
         edges = np.clip([first, change.start, change.end, last], first, last)
-        oldest, since, until, newest = 0.5 ** ((last - edges) / UNTOLD_HALF_LIFE)
+        oldest, since, until, newest = 0.5 ** ((last - edges) / ABSORPTION_HALF_LIFE)
         return float((until - since) / (newest - oldest))

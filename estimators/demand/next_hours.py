@@ -9,6 +9,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
+from estimators.demand.numerics import interpolation_matrix
 from estimators.demand.residuals import Grid
 from estimators.domain.vocabulary import DAY, HOUR
 from estimators.support.arrays import Floats, Ints
@@ -17,9 +18,9 @@ from estimators.support.documents import Frozen
 
 REACH = 2 * HOUR
 FADING = 1 * HOUR
-"""Of the correction, beyond the reach."""
+"""Beyond the reach, the correction fades with this time constant."""
 FADING_HOURS = np.array([1.0, 3.0, 24.0])
-"""Of the means over the last hours."""
+"""The time constants of the running means that `signals` keeps."""
 SHORTFALL_DEVIATIONS = 1.5
 """A count this far below its baseline has left vehicles to come later."""
 LEVEL, ROOT, SLOPE, ONE = range(4)
@@ -28,7 +29,7 @@ SIZED_BY = np.array([LEVEL] * 5 + [ROOT] * 4 + [SLOPE, ONE])
 
 
 def horizons(step: int) -> Ints:
-    """In steps: those that are fitted. The rest lie between them."""
+    """The horizons that are fitted, in steps. The others are interpolated between them."""
     last = max(REACH // step, 1)
     return np.unique(np.minimum(2 ** np.arange(last.bit_length() + 1), last))
 
@@ -46,7 +47,12 @@ def sizes(baseline: Floats, floor: float) -> Floats:
 
 @kernel
 def signals(error: Floats, size: Floats, scatter: float, step: int, memory: int) -> Floats:
-    """What the `memory` rows up to each say. `scatter` is the usual error over the root of the baseline."""
+    """For each row, the regression's 11 inputs, from the `memory` rows up to it.
+
+    They are: three running means of the relative error; the last relative error, and its negative part; the last two
+    standardised errors; the last one clipped, and its running mean; how far the pattern has slid in time; and the
+    running mean of large shortfalls. `scatter` is the usual error over the root of the baseline.
+    """
     keep = np.exp(-step / HOUR / FADING_HOURS)
     dropped = keep**memory
     gain = (1 - keep) / (1 - dropped)
@@ -54,17 +60,20 @@ def signals(error: Floats, size: Floats, scatter: float, step: int, memory: int)
     before = 0.0
     for t in range(len(error)):
         level, root, slope = size[t, LEVEL], size[t, ROOT], size[t, SLOPE]
-        miss, slip = (0.0, 0.0) if np.isnan(error[t]) else (error[t], slope / level)
+        miss, relative_slope = (0.0, 0.0) if np.isnan(error[t]) else (error[t], slope / level)
         standard = miss / root
-        small, shortfall = min(max(standard, -scatter), scatter), min(miss + SHORTFALL_DEVIATIONS * scatter * root, 0.0)
-        terms[t] = miss, level, small, miss * slip, slope * slip, shortfall
+        clipped, shortfall = (
+            min(max(standard, -scatter), scatter),
+            min(miss + SHORTFALL_DEVIATIONS * scatter * root, 0.0),
+        )
+        terms[t] = miss, level, clipped, miss * relative_slope, slope * relative_slope, shortfall
         for f in range(len(keep)):
             for k in range(6):
                 forgotten = dropped[f] * terms[t - memory, k] if t >= memory else 0.0
                 means[f, k] = keep[f] * means[f, k] + gain[f] * (terms[t, k] - forgotten)
             found[t, f] = means[f, 0] / means[f, 1]
-        share, lately_small, lateness = miss / level, means[1, 2], means[1, 3] / (means[1, 4] + 1)
-        found[t, 3:] = share, min(share, 0.0), standard, before, small, lately_small, lateness, means[2, 5]
+        share, mean_clipped, timing = miss / level, means[1, 2], means[1, 3] / (means[1, 4] + 1)
+        found[t, 3:] = share, min(share, 0.0), standard, before, clipped, mean_clipped, timing, means[2, 5]
         before = standard
     return found
 
@@ -84,7 +93,7 @@ class NextHours(Frozen):
         return np.array(self.coefficients), np.array(self.floor), np.array(self.scatter), np.array(self.largest)
 
     def correction(self, mean: Floats, baseline: Floats, counts: Floats, second_of_day: Ints, step: int) -> Floats:
-        """To `mean`, the process's forecast of the rows of `baseline` that follow `counts`."""
+        """What to add to `mean`, which is the process's forecast of the rows of `baseline` that follow `counts`."""
         between, beyond = _spreading(step, len(mean))
         differences = _differences(*self._arrays, mean, baseline, counts, second_of_day, step, between)
         return np.asarray(self.share * np.dot(beyond, differences))
@@ -124,7 +133,7 @@ def _spreading(step: int, steps: int) -> tuple[Floats, Floats]:
     """From the fitted horizons to each step within the reach, and from those to all the steps."""
     fitted = horizons(step)
     near = min(steps, int(fitted[-1]))
-    between = np.column_stack([np.interp(np.arange(1, near + 1), fitted, unit) for unit in np.eye(len(fitted))])
+    between = interpolation_matrix(np.arange(1, near + 1), fitted)
     beyond = np.eye(steps, near)
     beyond[near:, -1] = np.exp(-np.arange(1, steps - near + 1) * step / FADING)
     return between, beyond

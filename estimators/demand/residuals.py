@@ -25,22 +25,22 @@ from estimators.support.arrays import Bools, Floats, Ints
 from estimators.support.compiled import kernel
 from estimators.support.documents import Frozen
 
-ODD_DEVIATIONS = 2.5
+OUTLIER_DEVIATIONS = 2.5
 """A day whose total is this many standard deviations out is unlike those that were fitted."""
 LEVEL_FADING_HOURS = np.array([0.7, 1.8, 5, 48])
 """From one bank of flights to a holiday weekend. A mix of these can follow any decay between."""
 BURST_FADING_HOURS = (0.4, 1.2)
 REBOUND_FADING_HOURS = (0.35, 0.7)
 REBOUND_RADIANS = 1.5
-"""For each fading time. The correlation turns negative after about one: who was missing has now come."""
+"""How far a rebound's cosine turns in one fading time. It goes negative as those who were missing come."""
 TIMING_FADING_HOURS = np.array([2, 12])
 DRIFT_FADING_HOURS, DRIFT_SHARES = np.array([0.3, 2.5, 24]), np.array([0.1, 0.5, 0.4])
 DRIFT_BETWEEN_SERIES = 0.5
-"""Of a holiday's error: its correlation in time, and between the roadways."""
-UNREST_FADING, UNREST_PRIOR_STEPS, MOST_UNREST = 3 * HOUR, 6, 16
+"""How a holiday's drifting error is correlated in time, and between the roadways."""
+VOLATILITY_FADING, VOLATILITY_PRIOR_STEPS, MOST_VOLATILITY = 3 * HOUR, 6, 16
 """How the last steps' squared errors, in variances, are averaged with the usual 1."""
 UNKNOWN_VARIANCE = 1e18
-"""Of a missing count, which then has no weight."""
+"""A missing count is given this variance, so that it has no weight."""
 
 Grid = tuple[tuple[float, ...], ...]
 
@@ -136,7 +136,7 @@ class ResidualProcess(Frozen):
             covariance += np.outer(drifting, drifting) * _drift_correlation(self.step, *baseline.shape)
         residual, past = (counts - baseline[: len(counts)]).ravel(), counts.size
         unknown = np.isnan(residual)
-        self._allow_for_odd_day(covariance, baseline, counts)
+        self._allow_for_outlying_day(covariance, baseline, counts)
         covariance.flat[: past * (baseline.size + 1) : baseline.size + 1] += np.where(
             unknown, UNKNOWN_VARIANCE, count_variance.ravel()
         )
@@ -146,12 +146,12 @@ class ResidualProcess(Frozen):
         spread = root[past:, past:] * _widening(innovation, unknown, self.step, *mean.shape)
         return np.maximum(mean, 0), spread @ spread.T
 
-    def _allow_for_odd_day(self, covariance: Floats, baseline: Floats, counts: Floats) -> None:
+    def _allow_for_outlying_day(self, covariance: Floats, baseline: Floats, counts: Floats) -> None:
         """Where the last hours are far outside the usual scatter, lets the whole level be that far off."""
         for r, terms in enumerate(self.simplified):
             excess, expected = _excess(counts[:, r].copy(), baseline[:, r].copy())
             usual_variance, series = terms.level_variance + terms.burst_variance / expected, baseline.shape[1]
-            if (odd := min(excess**2, 1) - ODD_DEVIATIONS**2 * usual_variance) > 0:
+            if (odd := min(excess**2, 1) - OUTLIER_DEVIATIONS**2 * usual_variance) > 0:
                 covariance[r::series, r::series] += odd * np.outer(baseline[:, r], baseline[:, r])
 
     @cached_property
@@ -175,7 +175,8 @@ def _scaled_sum(kinds: Floats, scales: Floats) -> Floats:
 
 @kernel
 def _excess(counts: Floats, baseline: Floats) -> tuple[float, float]:
-    """As a share, and the vehicles that were expected where there are counts."""
+    """How far the counts exceed the baseline, as a share, and the vehicles that were expected where there are
+    counts."""
     counted, expected = 1.0, 1.0
     for t in range(len(counts)):
         if not np.isnan(counts[t]):
@@ -186,28 +187,32 @@ def _excess(counts: Floats, baseline: Floats) -> tuple[float, float]:
 @kernel
 def _widening(innovation: Floats, unknown: Bools, step: int, steps: int, series: int) -> Floats:
     """A column of factors for the coming steps. Hours that were hard to forecast are followed by more of them."""
-    factors, keep = np.empty((steps * series, 1)), np.exp(-step / UNREST_FADING)
+    factors, keep = np.empty((steps * series, 1)), np.exp(-step / VOLATILITY_FADING)
     for r in range(series):
         squares, weight = 0.0, 0.0
         for i in range(r, len(innovation), series):
             squares, weight = keep * squares, keep * weight
             if not unknown[i]:
-                squares, weight = squares + min(innovation[i] ** 2, MOST_UNREST), weight + 1
-        factors[r::series] = np.sqrt(max((UNREST_PRIOR_STEPS + squares) / (UNREST_PRIOR_STEPS + weight), 1.0))
+                squares, weight = squares + min(innovation[i] ** 2, MOST_VOLATILITY), weight + 1
+        factors[r::series] = np.sqrt(max((VOLATILITY_PRIOR_STEPS + squares) / (VOLATILITY_PRIOR_STEPS + weight), 1.0))
     return factors
+
+
+def _hours_apart(step: int, steps: int) -> Floats:
+    return np.asarray(np.abs(np.arange(steps)[:, None] - np.arange(steps)) * step / HOUR)
 
 
 @lru_cache(maxsize=16)
 def _drift_correlation(step: int, steps: int, series: int) -> Floats:
-    hours = np.abs(np.arange(steps)[:, None] - np.arange(steps)) * step / HOUR
+    hours = _hours_apart(step, steps)
     in_time = np.exp(-hours[..., None] / DRIFT_FADING_HOURS) @ DRIFT_SHARES
     return np.kron(in_time, np.where(np.eye(series), 1, DRIFT_BETWEEN_SERIES))
 
 
 @lru_cache(maxsize=256)
 def _covariances(step: int, level: tuple[Grid, ...], bursts: Grid, timing: Grid, steps: int) -> Floats:
-    """Of each kind. Rows and columns run over the series within each step."""
-    hours = np.abs(np.arange(steps)[:, None] - np.arange(steps)) * step / HOUR
+    """The unscaled covariance of each component. Rows and columns run over the series within each step."""
+    hours = _hours_apart(step, steps)
     parts = np.array(level), *(np.array([np.diag(variances) for variances in kind]) for kind in (bursts, timing))
     kinds = [np.einsum("tuk,krs->trus", shapes(hours), part) for shapes, part in zip(SHAPES, parts, strict=True)]
     return np.reshape(kinds, (len(SHAPES), steps * len(bursts[0]), -1))

@@ -15,7 +15,7 @@ from estimators.support.documents import Document, Frozen
 LONGEST_MINUTES = 720
 FEWEST_ANSWERS = 30
 PERCENTILES = (10, 50, 90)
-_Z90 = NormalDist().inv_cdf(0.9)
+_SCORE_AT_P90 = NormalDist().inv_cdf(0.9)
 
 
 class ShowUpCurve(Document):
@@ -38,7 +38,7 @@ class ShowUpCurve(Document):
 
 def _minutes(scores: Floats, median: float, below: float, above: float) -> Floats:
     skew = math.log(above / below) or 1e-9  # the limit is the normal curve
-    return median + above * np.expm1(skew * scores / _Z90) / math.expm1(skew)
+    return median + above * np.expm1(skew * scores / _SCORE_AT_P90) / math.expm1(skew)
 
 
 class ShowUpFit(Frozen):

@@ -6,13 +6,16 @@ the last week. It is made from other days alone, so the shares of those parts ca
 """
 
 import numpy as np
-from scipy import ndimage, optimize
+from scipy import ndimage
 
 from estimators.demand.days import SATURDAY, Days, means_of_known
+from estimators.demand.numerics import bounded_least_squares
 from estimators.domain.vocabulary import HOUR
 from estimators.support.arrays import Bools, Floats, Ints
 from estimators.support.compiled import kernel
 
+MIN_DAYS = 5
+"""With fewer days of counts, no week is learned."""
 EARLY_DAYS = 28
 """These have too few days before them, so they also look ahead. The rest look only back, as a forecast must."""
 DAILY_HALF_LIFE, SIMILAR_HALF_LIFE, WEEKDAY_HALF_LIFE, LEVEL_HALF_LIFE = 42, 60, 40, 7
@@ -21,14 +24,14 @@ RECENT_SIMILAR_HALF_LIVES, RECENT_WEEKDAY_HALF_LIVES = (4, 16), (1, 4)
 LEVEL_POWER = 0.8
 """Not all of a day's excess is in proportion to its shape."""
 HOLIDAY_WEIGHTS = (1e-4, 0.5)
-"""Of a holiday and of the day on each side. A holiday counts only where there is nothing else."""
-ODD_DEVIATIONS = 2
-"""A count further than this from its weekday's pattern teaches that pattern no more than this."""
+"""The weights of a holiday and of the day on each side. A holiday counts only where there is nothing else."""
+OUTLIER_DEVIATIONS = 2
+"""A count's distance from its weekday's pattern is cut off at this many standard deviations."""
 BROAD = 1 * HOUR
 """Each part is split into what is broader than this and the noisier rest."""
 KNOWN_ERROR_LAG, KNOWN_ERROR_SHARE = 1.5 * HOUR, 0.7
 """The last hours' error will be known when forecasting, so the profile earns little by explaining it."""
-WEEKS_52, SEASON_DAYS = 364, 15
+DAYS_IN_52_WEEKS, SEASON_DAYS = 364, 15
 LASTING_SHARE, SHARE_PRECISION = 0.7, 60
 """Before any evidence, the lasting parts have this share and the recent ones none."""
 
@@ -52,7 +55,7 @@ def usual_table(days: Days, values: Floats, counts: Floats) -> Floats:
 
 
 def weekday_means(days: Days, values: Floats) -> Floats:
-    """From Monday 00:00. A weekday that was never seen gets the daily mean."""
+    """The mean at each time of week, from Monday 00:00. A weekday that was never seen gets the daily mean."""
     table = days.table(values)
     weight, table = _weights(days, table), np.nan_to_num(table)
     daily = _faded_mean(table, weight, DAILY_HALF_LIFE, np.zeros(len(days), int), 0)[-1]
@@ -65,21 +68,21 @@ def _weights(days: Days, table: Floats) -> Floats:
 
 
 def _pattern(days: Days, table: Floats) -> Floats:
-    """Each day's weekday, over the whole history."""
+    """For each day, the mean of its weekday over the whole history, without holidays."""
     table = np.where(days.after_holiday[: len(days), None] == 0, np.nan, table)
     daily = means_of_known(table, 0)
     return np.array([means_of_known(table[days.weekday == weekday], daily) for weekday in range(7)])[days.weekday]
 
 
 def _own_levels(days: Days, excess: Floats, pattern: Floats, typical: Floats, weight: Floats) -> Floats:
-    """A column: each day's total over its weekday's. Where weekdays differ by chance, that is the days' doing."""
-    luck = (weight * excess).sum(axis=1) / ((weight * typical).sum(axis=1) + typical.mean())
+    """A column of each day's total over its weekday's. Chance differences between weekdays go to the days too."""
+    noise = (weight * excess).sum(axis=1) / ((weight * typical).sum(axis=1) + typical.mean())
     seen, weekend = weight.mean(axis=1), days.weekday >= SATURDAY
     totals = pattern.sum(axis=1)
     apart = (totals - np.where(weekend, totals[weekend].mean(), totals[~weekend].mean())) / typical.sum(axis=1)
-    chance = seen @ luck**2 / max(seen.sum() - 7, 1) * 5 / max(seen.sum(), 1)  # of the 7 means, 5 are free
+    chance = seen @ noise**2 / max(seen.sum() - 7, 1) * 5 / max(seen.sum(), 1)  # of the 7 means, 5 are free
     by_chance = min(chance / (np.mean(apart**2) + 1e-12), 1)
-    return np.asarray(np.maximum(1 + luck + by_chance * apart, 0.05)[:, None] ** LEVEL_POWER)
+    return np.asarray(np.maximum(1 + noise + by_chance * apart, 0.05)[:, None] ** LEVEL_POWER)
 
 
 def _corrections(days: Days, special: Floats, weight: Floats) -> tuple[list[Floats], list[Floats]]:
@@ -93,47 +96,46 @@ def _corrections(days: Days, special: Floats, weight: Floats) -> tuple[list[Floa
 
     weekend = (days.weekday >= SATURDAY).astype(int)
     similar = mean(special, SIMILAR_HALF_LIFE, weekend)
-    surprise = special - mean(special, WEEKDAY_HALF_LIFE, days.weekday, similar)
-    limit = ODD_DEVIATIONS * np.sqrt((weight * surprise**2).sum(axis=0) / (weight.sum(axis=0) + 1e-9))
-    special = special - surprise + surprise.clip(-limit, limit)
+    residual = special - mean(special, WEEKDAY_HALF_LIFE, days.weekday, similar)
+    limit = OUTLIER_DEVIATIONS * np.sqrt((weight * residual**2).sum(axis=0) / (weight.sum(axis=0) + 1e-9))
+    special = special - residual + residual.clip(-limit, limit)
     similar = mean(special, SIMILAR_HALF_LIFE, weekend)
     weekday = mean(special, WEEKDAY_HALF_LIFE, days.weekday, similar)
-    surprise = special - weekday
-    recent = [mean(surprise, half_life, weekend) for half_life in RECENT_SIMILAR_HALF_LIVES]
+    residual = special - weekday
+    recent = [mean(residual, half_life, weekend) for half_life in RECENT_SIMILAR_HALF_LIVES]
     recent += [mean(special, half_life, days.weekday, weekday) - weekday for half_life in RECENT_WEEKDAY_HALF_LIVES]
-    surprise = surprise * np.minimum(weight, 1)
-    last_days = np.zeros_like(surprise)
+    residual = residual * np.minimum(weight, 1)
+    last_days = np.zeros_like(residual)
     for day in range(1, len(days)):  # it fades through the coming week
-        last_days[day] = (last_days[day - 1] + surprise[day - 1]) / 2
-    return split([similar, weekday - similar]), [*split([*recent, last_days]), *_last_year(days, surprise)]
+        last_days[day] = (last_days[day - 1] + residual[day - 1]) / 2
+    return split([similar, weekday - similar]), [*split([*recent, last_days]), *_last_year(days, residual)]
 
 
-def _last_year(days: Days, surprise: Floats) -> list[Floats]:
-    """The same weekday and the same season, which know school terms and new timetables. Holidays have no part."""
-    if len(days) <= WEEKS_52 + EARLY_DAYS:
+def _last_year(days: Days, residual: Floats) -> list[Floats]:
+    """Corrections from the same weekday and season a year ago, which show school terms and new timetables."""
+    if len(days) <= DAYS_IN_52_WEEKS + EARLY_DAYS:
         return []
     ordinary = np.abs(days.after_holiday[: len(days), None]) > 1
-    earlier = np.zeros_like(surprise)
-    earlier[WEEKS_52:] = days.smooth((surprise * ordinary)[:-WEEKS_52], HOUR / 2)
+    earlier = np.zeros_like(residual)
+    earlier[DAYS_IN_52_WEEKS:] = days.smooth((residual * ordinary)[:-DAYS_IN_52_WEEKS], HOUR / 2)
     return [earlier * ordinary, ndimage.uniform_filter1d(earlier, SEASON_DAYS, axis=0)]
 
 
 def _shares(evidence: Floats, known: Bools, lasting: int, step: int) -> Floats:
-    """Between 0 and 1. `evidence` has a row for each part, and a last for what they should add up to."""
+    """Each part's share, from 0 to 1. `evidence` has a row for each part, and a last for what they should add up to."""
     lag = max(1, round(KNOWN_ERROR_LAG / step))
     both = known[lag:] & known[:-lag]
     changes = (evidence[:, lag:] - KNOWN_ERROR_SHARE * evidence[:, :-lag]) * both
     moments, parts = changes @ changes.T, len(evidence) - 1
     penalty = SHARE_PRECISION * moments[-1, -1] / max(both.sum(), 1) + 1e-9
-    root = np.linalg.cholesky(moments[:-1, :-1] + penalty * np.eye(parts))
     target = moments[:-1, -1] + penalty * LASTING_SHARE * (np.arange(parts) < lasting)
-    return np.asarray(optimize.lsq_linear(root.T, np.linalg.solve(root, target), (0, 1), method="bvls").x)
+    return bounded_least_squares(moments[:-1, :-1] + penalty * np.eye(parts), target, 1)
 
 
 def _faded_mean(
     table: Floats, weight: Floats, half_life: float, kinds: Ints, default: Floats | float, cushion: float = 1e-9
 ) -> Floats:
-    """For each day, of the other days of its kind. The default has the weight of `cushion` days."""
+    """For each day, the fading mean of the other days of its kind. The default has the weight of `cushion` days."""
     defaults = np.full(table.shape, default, float)
     return _fade(table, weight, 0.5 ** (1 / half_life), kinds, defaults, cushion)
 

@@ -18,7 +18,7 @@ from estimators.domain.vocabulary import INTERVAL, Instant, SpeedUnit
 from estimators.support.arrays import Bools, Floats, Ints
 
 MAX_MISSING = 0.2
-"""At 300 vehicles a step, estimating this much of them is out by about 3%."""
+"""A step with a larger share unseen is a gap. At 300 vehicles a step, estimating this much is out by about 3%."""
 MAX_OVERLAP = 1.25
 """A lane whose samples cover more of a step than this is several lanes, or its samples are shorter than stated."""
 LANE_RATE = 1.0
@@ -39,7 +39,7 @@ BLOCK = 2**19
 @dataclass(frozen=True)
 class Combined:
     start: Ints
-    """Of each step, in order."""
+    """When each step begins, in order."""
     flow: Floats
     """NaN for a gap."""
     speed: Floats
@@ -48,7 +48,7 @@ class Combined:
     overlapping: Bools
 
     shares: Floats
-    """By lane."""
+    """Each lane's usual share of the vehicles."""
     lane_flow: Floats
     """By step and lane, scaled to the whole step; NaN where the lane covers less than half of it."""
     silent: Bools
@@ -79,8 +79,12 @@ def combine(
         weight = expected * shares
         due = weight * _per_share(lane_flow, weight)[:, None]
         forgone = np.where((lane_flow == 0) & (due >= BUSY_RATE * step) & [not lane.closed for lane in lanes], due, 0)
-        # Such a lane has no way to say that it counted nothing, so it may as well be dead.
-        dead = (forgone > 0) & table.per_vehicle & (_running(forgone, lane_flow, lanes) >= CHANCE_VEHICLES - 1e-6)
+        # A per-vehicle detector cannot report a count of 0, so a long silence in traffic is taken for a fault.
+        dead = (
+            (forgone > 0)
+            & table.per_vehicle
+            & (_forgone_since_last_vehicle(forgone, lane_flow, lanes) >= CHANCE_VEHICLES - 1e-6)
+        )
         covered[dead], lane_flow[dead] = 0, np.nan
 
         reliable = ~np.isnan(lane_flow)
@@ -154,7 +158,7 @@ def _expected(lanes: Sequence[Lane], covered: Floats, table: _Table) -> Bools:
     return np.asarray(on_duty & ((covered > 0) | [not lane.closed for lane in lanes]))
 
 
-def _running(forgone: Floats, lane_flow: Floats, lanes: Sequence[Lane]) -> Floats:
+def _forgone_since_last_vehicle(forgone: Floats, lane_flow: Floats, lanes: Sequence[Lane]) -> Floats:
     """What each lane has forgone since it last counted a vehicle."""
     total = forgone.cumsum(axis=0) + [lane.forgone for lane in lanes]
     return np.asarray(total - np.maximum.accumulate(np.where(lane_flow > 0, total, 0), axis=0))

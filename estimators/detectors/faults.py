@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from estimators.detectors import stuck, units
-from estimators.detectors.congestion import FEW_VEHICLES, Basis, Curves, SpeedFlowCurve, fit_curves, free_speed_at
+from estimators.detectors.congestion import FEW_VEHICLES, Basis, Curves, OptionalCurves, SpeedFlowCurve, free_speed_at
+from estimators.detectors.fit_curves import fit_curves
 from estimators.detectors.repeats import LEAST_SECONDS, has_long_run, run_of
 from estimators.detectors.streaks import LOOKBACK as LOOKBACK
 from estimators.detectors.streaks import WINDOW, latest, seconds_running, seconds_since, whole_runs
@@ -21,8 +22,6 @@ from estimators.support.arrays import Bools, Floats, Ints
 MAX_FLOW = 6000
 """Vehicles in 15 minutes: ten full freeway lanes."""
 MAX_SPEED_KMH = 200
-
-_SomeCurves = tuple[SpeedFlowCurve | None, SpeedFlowCurve | None]
 
 
 class Fault(IntEnum):
@@ -62,7 +61,7 @@ class _Finding(NamedTuple):
     """Rows that prove to have been faulty too, where they run on into `rows`."""
 
 
-def find_faults(history: History, curves: _SomeCurves | None = None) -> Ints:
+def find_faults(history: History, curves: OptionalCurves | None = None) -> Ints:
     """A Fault for each reading, judged only by it and the LOOKBACK that ends with it.
 
     The calendar explains a closed roadway's zeros or silence, and slow traffic through works.
@@ -80,7 +79,7 @@ def find_faults(history: History, curves: _SomeCurves | None = None) -> Ints:
 
 
 def lacks_speeds(history: History, roadway: Roadway) -> bool:
-    """Whether more than a stray vehicle has gone by since the last speed. Its counts are still good for fitting."""
+    """Whether more than a handful of vehicles have gone by since the last speed. Its counts still serve for fitting."""
     flow, speed = history.flow[:, roadway.column], history.speed[:, roadway.column]
     last_speed = latest(np.isfinite(speed) & (flow > 0))[-1]
     return bool(np.nansum(flow[last_speed + 1 :]) >= stuck.HANDFUL)
@@ -96,7 +95,7 @@ def sound_history(history: History, curves: Curves | None = None) -> History:
     return sound
 
 
-def _without_faults(history: History, curves: _SomeCurves) -> History:
+def _without_faults(history: History, curves: OptionalCurves) -> History:
     faulty = np.zeros(history.flow.shape, bool)
     for r, curve in enumerate(curves):
         for _, rows, lead_up in _findings(history, r, curve):

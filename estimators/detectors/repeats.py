@@ -12,9 +12,9 @@ from estimators.support.arrays import Bools, Floats, Ints
 LEAST_SECONDS = HOUR
 """No shorter run is a fault."""
 FALSE_ALARM_SHARE = 0.0005
-"""Of a roadway's intervals. Real ones give a few times this, since their nights repeat more than their days."""
+"""The share of intervals that may be called stuck by chance. Real nights repeat more, and give a few times this."""
 PRIOR_REPEATS = 10
-"""Of which half go on, as on a steady freeway. It keeps a short history from promising too much."""
+"""Imagined repeats, of which half go on, as on a steady freeway. They keep a short history from promising too much."""
 
 
 class Run(NamedTuple):

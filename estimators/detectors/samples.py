@@ -11,7 +11,7 @@ from estimators.domain.vocabulary import HOUR, INTERVAL, LATEST, MINUTE, Instant
 from estimators.support.arrays import Bools, Floats, Ints
 
 MAX_LANES = 64
-"""Of one roadway. More means that whatever names the lanes names something else."""
+"""A roadway has at most this many. More means that the field taken for the lane names something else."""
 ESTABLISHED_SAMPLES = 3
 """A lane with fewer may be a typing error or a test message, and is not missed for long."""
 _TOTAL = re.compile(r"(^|[/=]| lane )(totals?|sum|all|all lanes)($|[/,])", re.IGNORECASE)
@@ -19,7 +19,7 @@ _TOTAL = re.compile(r"(^|[/=]| lane )(totals?|sum|all|all lanes)($|[/,])", re.IG
 
 @dataclass(frozen=True)
 class Samples:
-    """Of one roadway, in any order. A single vehicle is a sample of no seconds with a count of 1."""
+    """One roadway's samples, in any order. A single vehicle is a sample of no seconds with a count of 1."""
 
     lane: Ints
     """Numbered from 0."""
@@ -74,7 +74,7 @@ class Duty(NamedTuple):
 
 
 def is_total(lane_name: str) -> bool:
-    """Beside other lanes, such a one counts their vehicles again. The word may be a topic's level, or a tag's value."""
+    """Whether the name is that of a sum over lanes. The word may be a topic's level, or a tag's value."""
     return bool(_TOTAL.search(lane_name))
 
 

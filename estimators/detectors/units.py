@@ -19,9 +19,9 @@ from estimators.domain.vocabulary import HOUR, INTERVAL, MINUTE
 from estimators.support.arrays import Bools, Floats
 
 LIGHT_LOAD = 0.6
-"""Of capacity."""
+"""Below this share of capacity, traffic is too light for a queue."""
 BUSY_SECONDS = 30 * MINUTE
-"""Of speeds that are too high, in more than a few vehicles, to be sure of it."""
+"""Speeds that are too high for this long, in more than a few vehicles, are a fault."""
 
 
 class Verdict(NamedTuple):
@@ -31,30 +31,30 @@ class Verdict(NamedTuple):
 
 
 def may_be_wrong(share: Floats) -> bool:
-    """A quick look that spares most histories the rest. No verdict rests on fewer telling readings."""
+    """A quick test that spares most histories the full one, which needs at least this many such readings."""
     too_high, too_low = (np.count_nonzero(is_near(share, centre, SCATTER)) for centre in (FACTOR, 1 / FACTOR))
     return bool(too_high * INTERVAL >= BUSY_SECONDS or too_low * INTERVAL >= HOUR)
 
 
 def too_fast(flow: Floats, share: Floats, curve: SpeedFlowCurve) -> Verdict:
-    """As km/h would be, taken for mph."""
+    """Finds speeds in km/h that are being taken for mph."""
     usual = is_near(share, 1, MIDWAY)
     # In the wrong unit, a queue that is building passes through the usual speeds.
     right = (usual & _is_light(flow, curve)) | (seconds_running(usual) >= HOUR)
-    telling, since = is_near(share, FACTOR, SCATTER), latest(right)
-    busy = seconds_since(telling & (flow >= FEW_VEHICLES), since, LOOKBACK - HOUR)
-    return Verdict((busy >= BUSY_SECONDS) | (seconds_since(telling, since, LOOKBACK - HOUR) >= HOUR), ~right)
+    converted, since = is_near(share, FACTOR, SCATTER), latest(right)
+    busy = seconds_since(converted & (flow >= FEW_VEHICLES), since, LOOKBACK - HOUR)
+    return Verdict((busy >= BUSY_SECONDS) | (seconds_since(converted, since, LOOKBACK - HOUR) >= HOUR), ~right)
 
 
 def too_slow(flow: Floats, share: Floats, curve: SpeedFlowCurve) -> Verdict:
-    """As mph would be, taken for km/h."""
-    right, telling = share > 1 / MIDWAY, is_near(share, 1 / FACTOR, SCATTER)
+    """Finds speeds in mph that are being taken for km/h."""
+    right, converted = share > 1 / MIDWAY, is_near(share, 1 / FACTOR, SCATTER)
     # A unit changes in one step, whereas snow or an accident slows traffic by degrees.
     by_degrees = (seconds_since(right) > 0) & (share[latest(right)] < 1 / SCATTER)
     patience = np.where(by_degrees, 3 * HOUR, HOUR)
-    in_light_traffic = seconds_since(telling & _is_light(flow, curve), latest(right)) >= patience
-    # This also keeps the verdict through a long jam, in which no reading tells.
-    all_along = (seconds_since(right) == 0) & (seconds_since(telling) >= 2 * HOUR)
+    in_light_traffic = seconds_since(converted & _is_light(flow, curve), latest(right)) >= patience
+    # This also keeps the verdict through a long jam, in which no reading shows the unit.
+    all_along = (seconds_since(right) == 0) & (seconds_since(converted) >= 2 * HOUR)
     unlike_its_jams = after_plateau(share, flow / curve.capacity) & curve.plateaus_are_rare
     return Verdict(in_light_traffic | all_along | unlike_its_jams, ~right)
 

@@ -59,6 +59,16 @@ def wall_seconds(times: Ints, zone: ZoneInfo) -> Ints:
     return times + utc_offsets(times, zone)
 
 
+def step_of_day(times: Ints, zone: ZoneInfo, step: int) -> Ints:
+    """Which step of the local day each time falls in, counted from 0 at midnight."""
+    return wall_seconds(times, zone) % DAY // step
+
+
+def weekday_of(day: Ints) -> Ints:
+    """The weekday of each day since 1970, which began on a Thursday. Monday is 0."""
+    return (day + 3) % 7
+
+
 def second_of_week(times: Ints, zone: ZoneInfo) -> Ints:
     """Local seconds since Monday 00:00."""
     return (wall_seconds(times, zone) + 3 * DAY) % WEEK  # 1970 began on a Thursday

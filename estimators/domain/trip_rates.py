@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
+import numpy as np
 from pydantic import Field, NonNegativeFloat
 
+from estimators.support.arrays import Floats
 from estimators.support.saved import Saved
 
 DEFAULT_RATES_PATH = Path(__file__).with_name("default_trip_rates.json")
@@ -20,6 +22,11 @@ class TripRates(Saved):
     """Employees and scheduled services, by local hour of the day."""
     usual_seats: float = Field(150, gt=0)
     """Of a flight whose seats are not given."""
+
+    @property
+    def per_seat(self) -> Floats:
+        """Vehicles by direction (departing, then arriving) and roadway."""
+        return np.array([self.per_departing_seat, self.per_arriving_seat])
 
 
 def default_trip_rates() -> TripRates:

@@ -18,7 +18,7 @@ FLIGHT_LEADS = (range(-2, 17, 2), range(-8, 3))
 VAGUE = 10.0
 """The prior standard deviation of a coefficient that the data alone should settle."""
 MOST_LASTING_CHANGES = 6
-"""Of demand, that get terms of their own."""
+"""Only this many of the latest lasting changes of demand get terms of their own."""
 BEND = 0.03
 """How much the slope of demand may change in an interval, as a share of mean flow. Flights explain most of it."""
 

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage, stats
+from scipy import stats
 
 from estimators.domain.history import History
-from estimators.domain.vocabulary import HOUR, INTERVAL, Instant, Roadway
-from estimators.response.posterior import HOURS, hours_of
-from estimators.support.arrays import Bools, Floats, Ints
+from estimators.domain.vocabulary import HOUR, INTERVAL, MINUTE, Instant, Roadway
+from estimators.response.posterior import hours_of
+from estimators.response.prior import HOURS
+from estimators.support.arrays import Bools, Floats, Ints, runs
 
 BEFORE = HOUR // INTERVAL
 OFFSETS = np.arange(-8, 13)
@@ -37,7 +38,7 @@ class SwitchOns:
     late: int
     """Those that came with the sending roadway already congested."""
     quartiles: Floats
-    """Of the critical ratio, by quartile, OFFSETS and roadway."""
+    """The critical ratio, by quartile, OFFSETS and roadway."""
 
 
 class Spell(NamedTuple):
@@ -89,11 +90,11 @@ def missed_opportunities(history: History, ratios: Floats, roadway: Roadway, roo
     # A roadway that no vehicle passed has no ratio, and may well be closed.
     missed = (ratio < 1) & (ratios[:, roadway.other.column] >= room_ratio) & ~history.lit.any(axis=1)
     spells = [
-        Spell(history.start + rows.start * INTERVAL, (rows.stop - rows.start) * 15, float(ratio[rows].min()))
-        for (rows,) in ndimage.find_objects(ndimage.label(missed)[0])
+        Spell(history.start + first * INTERVAL, (end - first) * INTERVAL // MINUTE, float(ratio[first:end].min()))
+        for first, end in runs(missed)
     ]
     spells.sort(key=lambda spell: (-spell.minutes, spell.lowest_ratio))
-    by_hour = np.bincount(history.hour_of_day, missed, HOURS) / 4
+    by_hour = np.bincount(history.hour_of_day, missed, HOURS) * INTERVAL / HOUR
     return Missed(hours_of(missed), hours_of(ratio < 1), by_hour.tolist(), spells[:LONGEST_LISTED])
 
 

@@ -15,14 +15,8 @@ from estimators.domain.local_time import wall_seconds
 from estimators.domain.vocabulary import DAY, ROADWAYS, Instant, Roadway
 from estimators.response.changes import drift, find_steps
 from estimators.response.likelihood import Likelihood
-from estimators.response.posterior import (
-    HOURLY_VARIATION,
-    HOURS,
-    PRIOR_SPREADS,
-    PUBLISHED_RATES,
-    hourly_patterns,
-    hours_of,
-)
+from estimators.response.posterior import hours_of
+from estimators.response.prior import EVEN_MIX, HOURLY_VARIATION, HOURS, PRIOR_SPREADS, PUBLISHED_RATES, hourly_patterns
 from estimators.response.regression import Linearised, Regression
 from estimators.response.traffic import Traffic
 from estimators.support.arrays import Floats, Ints
@@ -39,7 +33,7 @@ class Period:
     start: Instant
     """When the message was first shown in it."""
     likelihood: Likelihood
-    """Of its 24 hourly rates."""
+    """The likelihood of its 24 hourly rates."""
     drivers: Floats
     """By hour, those bound for the sending roadway who saw the message."""
 
@@ -52,10 +46,10 @@ class Period:
 class Evidence:
     periods: tuple[Period, ...]
     today: Likelihood
-    """Of the 24 hourly rates as they are now. A day counts for less the older it is."""
+    """The likelihood of the 24 hourly rates as they are now. A day counts for less the older it is."""
     intervals_shown: float
     hours_lit: float
-    """That could be used."""
+    """The hours lit that the regression could use."""
 
 
 def gather_evidence(history: History, curves: Curves, now: Instant) -> dict[Roadway, Evidence]:
@@ -84,9 +78,9 @@ class _Message:
         self._starts = shown[np.unique(wall_seconds(shown, history.zone) // DAY, return_index=True)[1]]
         self._ages_days = (now - self._starts) / DAY
         self._day_of: Ints = np.maximum(np.searchsorted(self._starts, history.times, "right") - 1, 0)
-        """By interval."""
+        """The day that each interval belongs to."""
         self._period_of = np.zeros(len(self._starts), int)
-        """By day."""
+        """The period that each day belongs to."""
         self._levels = np.zeros(1)
         """The rate in each period."""
 
@@ -95,7 +89,7 @@ class _Message:
         self._step, days = self._regression.linearise(), len(self._starts)
         joint = self._likelihood(self._step.effects)
         # The sign may have moved to hours in which drivers always obeyed less. That is no change in them.
-        patterns = HOURLY_VARIATION * np.abs(self._levels).max() * hourly_patterns(np.full(HOURS, 1 / HOURS))
+        patterns = HOURLY_VARIATION * np.abs(self._levels).max() * hourly_patterns(EVEN_MIX)
         only_days = np.eye(HOURS + days)[:, HOURS:]
         daily = joint.allowing(linalg.block_diag(patterns @ patterns.T, np.zeros((days, days)))).of(only_days)
         steps = find_steps(daily, self._ages_days, self._prior[1])
@@ -123,16 +117,16 @@ class _Message:
         return Evidence(periods, today, float(history.lit[:, self.sending.column].sum()), hours_of(regression.lit))
 
     def _likelihood(self, hourly_effects: Floats) -> Likelihood:
-        """Of these hourly rates, and then of an addition to them on each day."""
+        """The joint likelihood of these hourly rates and, after them, of an addition to the rate on each day."""
         in_day = self._day_of[self._regression.rows, None] == np.arange(len(self._starts))
         effects = np.hstack([hourly_effects, hourly_effects.sum(axis=1, keepdims=True) * in_day])
         return self._step.likelihood(effects).weakened(self._regression.overdispersion)
 
     def _of_period(self, joint: Likelihood, k: int, daily_covariance: Floats) -> Likelihood:
-        """Of one period's hourly rates, whatever the other periods' were."""
+        """The likelihood of one period's hourly rates, whatever the other periods' were."""
         (centre, spread), periods = self._prior, range(len(self._levels))
         others = np.append(np.repeat([centre * (j != k) for j in periods], HOURS), np.zeros(len(daily_covariance)))
-        patterns = HOURLY_VARIATION * hourly_patterns(np.full(HOURS, 1 / HOURS))
+        patterns = HOURLY_VARIATION * hourly_patterns(EVEN_MIX)
         bias = np.full((HOURS, HOURS), FORECAST_BIAS**2 + (DEMAND_BIAS * self._levels[k]) ** 2)
         unknown = [bias if j == k else spread**2 + self._levels[j] ** 2 * patterns @ patterns.T for j in periods]
         marginal = joint.beyond(others).allowing(linalg.block_diag(*unknown, daily_covariance))

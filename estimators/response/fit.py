@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from estimators.detectors.congestion import Curves, SpeedFlowCurve
+from estimators.detectors.congestion import Curves, OptionalCurves
 from estimators.detectors.faults import sound_history
 from estimators.domain.history import History
 from estimators.domain.vocabulary import DAY, INTERVAL, ROADWAYS, WEEK, Roadway
@@ -62,7 +62,7 @@ class Measurement:
 
 def fit_response(
     history: History,
-    curves: tuple[SpeedFlowCurve | None, SpeedFlowCurve | None],
+    curves: OptionalCurves,
     announce: Callable[[str], None] = lambda stage: None,
 ) -> Response:
     """A message with no usable history keeps its prior."""
@@ -70,12 +70,17 @@ def fit_response(
     if not (departures and arrivals):
         return prior_response(history)
     announce("Driver response")
-    history = sound_history(history, (departures, arrivals)).vouched().without_crowds()
+    history = usable_history(history, (departures, arrivals))
     return summarise(history, measure(history, (departures, arrivals)))
 
 
+def usable_history(history: History, curves: Curves) -> History:
+    """Without detector faults, times when the sign's state is a guess, and crowds or closures."""
+    return sound_history(history, curves).vouched().without_crowds()
+
+
 def measure(history: History, curves: Curves) -> dict[Roadway, Measurement]:
-    """By sending roadway, for each message that has usable history. `history` has its detector faults removed."""
+    """By sending roadway, for each message that has usable history. `history` is from `usable_history`."""
     if not history.lit.any():
         return {}
     last_lit = history.start + int(np.flatnonzero(history.lit.any(axis=1))[-1]) * INTERVAL

@@ -15,11 +15,11 @@ class Likelihood:
     score: Floats
 
     def of(self, loadings: Floats) -> "Likelihood":
-        """Of other unknowns, where the rates are `loadings @ unknowns`."""
+        """The likelihood of other unknowns, where the rates are `loadings @ unknowns`."""
         return Likelihood(loadings.T @ self.information @ loadings, loadings.T @ self.score)
 
     def beyond(self, rates: Floats) -> "Likelihood":
-        """Of the rates' excess over these."""
+        """The likelihood of the rates' excess over these."""
         return Likelihood(self.information, self.score - self.information @ rates)
 
     def allowing(self, covariance: Floats) -> "Likelihood":

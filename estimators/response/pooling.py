@@ -17,13 +17,7 @@ from scipy import special
 
 from estimators.domain.vocabulary import Roadway
 from estimators.response.likelihood import Likelihood
-from estimators.response.posterior import (
-    HOURLY_VARIATION,
-    PRIOR_SPREADS,
-    PUBLISHED_RATES,
-    VARIATION_SHAPE,
-    hourly_patterns,
-)
+from estimators.response.prior import HOURLY_VARIATION, PRIOR_SPREADS, PUBLISHED_RATES, VARIATION_SHAPE, hourly_patterns
 from estimators.support.arrays import Floats
 
 DRAWS = 8000
@@ -50,10 +44,10 @@ class _Measurements:
     def of(cls, likelihood: Likelihood, mix: Floats) -> Self:
         strengths, directions = np.linalg.eigh(likelihood.information)
         roots = np.sqrt(np.maximum(strengths, 1e-6))
-        gauge, patterns = roots[:, None] * directions.T, hourly_patterns(mix)
-        turn, gains, components = np.linalg.svd(gauge @ patterns)
-        values = turn.T @ (directions.T @ likelihood.score / roots)
-        return cls(values, turn.T @ gauge.sum(axis=1), gains, components @ patterns.T)
+        whitening, patterns = roots[:, None] * directions.T, hourly_patterns(mix)
+        rotation, gains, components = np.linalg.svd(whitening @ patterns)
+        values = rotation.T @ (directions.T @ likelihood.score / roots)
+        return cls(values, rotation.T @ whitening.sum(axis=1), gains, components @ patterns.T)
 
     def log_posterior(self, overall: Floats, sending: Roadway) -> Floats:
         """By overall rate and variation, up to a constant."""

@@ -8,25 +8,22 @@ import numpy as np
 from pydantic import AwareDatetime
 
 from estimators.domain.history import History
-from estimators.domain.vocabulary import ROADWAYS, Message, Roadway
+from estimators.domain.vocabulary import HOUR, INTERVAL, ROADWAYS, Message, Roadway
+from estimators.response.prior import (
+    EVEN_MIX,
+    HOURLY_VARIATION,
+    HOURS,
+    PRIOR_SPREADS,
+    PUBLISHED_RATES,
+    VARIATION_SHAPE,
+    hourly_patterns,
+)
 from estimators.support.arrays import Bools, Floats
 from estimators.support.documents import Frozen
 from estimators.support.estimate import Estimate
 from estimators.support.words import counted
 
-HOURS = 24
-PUBLISHED_RATES = (0.073, 0.03)
-"""The middle of Seattle-Tacoma's ranges, from Departures and from Arrivals."""
-PRIOR_SPREADS = (0.05, 0.03)
-"""Standard deviations around them, wide enough that no response at all is plausible."""
-HOURLY_VARIATION, VARIATION_SHAPE = 0.3, 4
-"""The gamma prior's mean and shape, for how far an hour's rate strays as a share of the overall rate.
-
-Seattle-Tacoma's hours stray by 25% and 38%. A prior that favoured none would let the best-measured hour speak for all.
-"""
 NOTICEABLE_RATE = 0.01
-LIKENESS_HOURS = 3
-"""Hours this far apart still have much the same rate."""
 KEPT_DRAWS = 200
 
 
@@ -60,9 +57,9 @@ class MessageResponse(Frozen):
     vehicles: Estimate
     """Diverted per 15 minutes lit, over the history."""
     hours_lit: float
-    """Of usable sign history. With none, this is the prior."""
+    """The hours of sign history that could be used. With none, this is the prior."""
     hours_shown: float = 0
-    """Usable or not."""
+    """All the hours for which it was shown, usable or not."""
     rate_draws: tuple[tuple[float, ...], ...]
     """Draws of the rate in each local hour of the day."""
     convergence: Convergence | None = None
@@ -173,24 +170,14 @@ class Response(Frozen):
         return replace(history, lit=lit)
 
 
-def hourly_patterns(mix: Floats) -> Floats:
-    """Turns 24 standard normals into a smooth pattern round the clock, whose mean over `mix` is zero."""
-    hours = np.arange(HOURS)
-    chord = HOURS / np.pi * np.abs(np.sin(np.pi * (hours[:, None] - hours) / HOURS))
-    distance = np.sqrt(3) * chord / LIKENESS_HOURS
-    root = np.linalg.cholesky((1 + distance) * np.exp(-distance))  # Matérn 3/2
-    return np.asarray(root - mix @ root)
-
-
 def prior_message(history: History, sending: Roadway) -> MessageResponse:
-    """Its vehicles are for a busy interval, since that is when a sign is lit."""
+    """The response with no evidence. Its vehicles are for a busy interval, since that is when a sign is lit."""
     r, rng, draws = sending.column, np.random.default_rng(0), 20 * KEPT_DRAWS
-    mix = np.full(HOURS, 1 / HOURS)
     overall = rng.normal(PUBLISHED_RATES[r], PRIOR_SPREADS[r], (draws, 1))
     variation = rng.gamma(VARIATION_SHAPE, HOURLY_VARIATION / VARIATION_SHAPE, (draws, 1))
-    strays = variation * rng.normal(size=(draws, HOURS)) @ hourly_patterns(mix).T
+    deviations = variation * rng.normal(size=(draws, HOURS)) @ hourly_patterns(EVEN_MIX).T
     busy = float(np.nanquantile(np.append(history.flow[:, r], 0), 0.95))
-    return MessageResponse.of(overall * (1 + strays), mix, overall[:, 0] * busy, hours_of(history.lit[:, r]))
+    return MessageResponse.of(overall * (1 + deviations), EVEN_MIX, overall[:, 0] * busy, hours_of(history.lit[:, r]))
 
 
 def prior_response(history: History) -> Response:
@@ -200,4 +187,4 @@ def prior_response(history: History) -> Response:
 
 def hours_of(shares: Floats | Bools) -> float:
     """The length of these shares of 15-minute intervals."""
-    return round(float(shares.sum()) / 4, 2)
+    return round(float(shares.sum()) * (INTERVAL / HOUR), 2)

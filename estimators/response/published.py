@@ -17,12 +17,13 @@ import numpy as np
 from estimators.domain.history import History
 from estimators.domain.vocabulary import ROADWAYS, Roadway
 from estimators.response.linear import fit_linear
-from estimators.response.posterior import HOURS, Convergence, hours_of
+from estimators.response.posterior import Convergence, hours_of
+from estimators.response.prior import HOURS
 from estimators.response.regression import MIN_DARK_READINGS, MIN_HOURS_LIT
 from estimators.support.arrays import Bools, Floats
 
 SPREAD = 5
-"""Of the priors on the intercepts and the messages, in standard deviations of the outcome. The paper gives none."""
+"""The spread of the priors on intercepts and messages, in standard deviations of the outcome. The paper gives none."""
 AWAY = np.array([-1, 1])
 """Turns each message's coefficient into vehicles that left its sending roadway."""
 

@@ -17,18 +17,19 @@ from scipy import linalg, optimize
 from estimators.domain.vocabulary import INTERVALS_PER_DAY, Roadway
 from estimators.response.baseline import VAGUE, WEEKLY_TERMS
 from estimators.response.likelihood import Likelihood
-from estimators.response.posterior import HOURS, hours_of
+from estimators.response.posterior import hours_of
+from estimators.response.prior import HOURS
 from estimators.response.traffic import MEMORIES, Traffic, earlier
 from estimators.support.arrays import Bools, Floats
 
-WILD = 5
+OUTLIER_DEVIATIONS = 5
 """Standard deviations from the forecast beyond which a reading is a fault or a closure."""
 HIDDEN_DEMAND = 0.25
 """The error in the demand behind a jam, as a share of the peak flow."""
 MIN_DARK_READINGS = 2 * INTERVALS_PER_DAY
 MIN_HOURS_LIT = 1
-SURPRISES = 4 * len(MEMORIES)
-"""The forecast's first terms: for each roadway, with and without jams."""
+ERROR_TERMS = 4 * len(MEMORIES)
+"""The forecast's first terms are recent errors: for each roadway and memory, with and without jams."""
 LEAST_SPREAD = 0.003
 """No family of terms is ruled out altogether."""
 SPREAD_UPDATES = 4
@@ -42,13 +43,13 @@ class Linearised:
     effects: Floats
     """By row and hour: what a rate of 1 in that hour adds to the outcome."""
     terms: Floats
-    """The forecast's."""
+    """By row, the terms of the forecast."""
     gram: Floats
     covariance: Floats
-    """Of the forecast's coefficients, were the rates known."""
+    """The covariance of the forecast's coefficients, were the rates known."""
 
     def likelihood(self, effects: Floats) -> Likelihood:
-        """Of the rates that have these effects, less whatever the forecast could explain."""
+        """The likelihood of the rates that have these effects, less whatever the forecast could explain."""
         both = np.column_stack([effects, self.outcome])
         shared = self.terms.T @ both
         products = both.T @ both - shared.T @ self.covariance @ shared
@@ -76,10 +77,10 @@ class Regression:
         typical = traffic.typical[self.rows, r]
         self._variance = typical + (0.05 * typical) ** 2
         self._weight = 1 / self._variance
-        self._carry_over = np.zeros(SURPRISES)
-        recent = SURPRISES + traffic.recent_speeds.shape[1]
+        self._carry_over = np.zeros(ERROR_TERMS)
+        recent = ERROR_TERMS + traffic.recent_speeds.shape[1]
         self._spreads = np.append(np.full(recent, VAGUE / 10), traffic.baseline.spreads)
-        self._families = np.arange(SURPRISES), np.arange(SURPRISES, recent), recent + WEEKLY_TERMS
+        self._families = np.arange(ERROR_TERMS), np.arange(ERROR_TERMS, recent), recent + WEEKLY_TERMS
 
     def linearise(self) -> Linearised:
         traffic, rows, s, r = self.traffic, self.rows, self.sending.column, self.sending.other.column
@@ -96,7 +97,7 @@ class Regression:
         self.traffic.rates[:, self.sending.column] = rates
         effect = step.effects.sum(axis=1)
         own_demand = step.outcome - rates[self.rows] * effect
-        self._carry_over = step.coefficients(own_demand)[:SURPRISES]
+        self._carry_over = step.coefficients(own_demand)[:ERROR_TERMS]
         freedom = max(1 - (step.covariance * step.gram).sum() / len(effect), 0.1)
         errors, leverage = step.unexplained(own_demand) / np.sqrt(freedom), step.unexplained(effect)
         by_day = np.bincount(np.flatnonzero(self.rows) // INTERVALS_PER_DAY, leverage * errors)
@@ -125,33 +126,40 @@ class Regression:
         traffic, r = self.traffic, self.sending.other.column
         excess = np.clip(traffic.undiverted - traffic.expected, -traffic.typical, traffic.typical)
         recent = np.hstack(
-            [*traffic.surprises(0, excess[:, [0]]), *traffic.surprises(1, excess[:, [1]]), traffic.recent_speeds]
+            [
+                *traffic.recent_errors(0, excess[:, [0]]),
+                *traffic.recent_errors(1, excess[:, [1]]),
+                traffic.recent_speeds,
+            ]
         )
         usual = traffic.baseline.terms(traffic.typical[:, r])
         return np.hstack([(recent * traffic.expected[:, [r]])[self.rows], usual[self.rows]])
 
     def _net_effect(self, exposed: Floats) -> Floats:
-        """Of each hour's rate: the drivers who come over now, less what earlier ones added to the forecast."""
+        """What each hour's rate adds: the drivers who come over now, less what earlier ones added to the forecast."""
         traffic, sign = self.traffic, 1 if self.sending is Roadway.DEPARTURES else -1
         net, seen = exposed.copy(), exposed.any(axis=0)
         if self._carry_over.any():
-            surprises = [*traffic.surprises(0, sign * net[:, seen]), *traffic.surprises(1, -sign * net[:, seen])]
-            carried = sum(weight * surprise for weight, surprise in zip(self._carry_over, surprises, strict=True))
+            recent_errors = [
+                *traffic.recent_errors(0, sign * net[:, seen]),
+                *traffic.recent_errors(1, -sign * net[:, seen]),
+            ]
+            carried = sum(weight * error for weight, error in zip(self._carry_over, recent_errors, strict=True))
             net[:, seen] += carried * traffic.expected[:, [self.sending.other.column]]
         return net
 
     def _reweight(self, errors: Floats, rates: Floats) -> None:
-        """The variance has a part like a count's and a part in proportion to the flow. Wild readings fade out."""
+        """The variance has a part like a count's and a part in proportion to the flow. Outliers lose their weight."""
         traffic, rows, s = self.traffic, self.rows, self.sending.column
         level = traffic.expected[rows, 1 - s] + np.maximum(rates, 0) * traffic.exposed[rows, s]
         squares = errors**2 / self._weight
         shapes = np.column_stack([np.ones_like(level), level, level**2])
         variance = self._variance
         for _ in range(3):
-            capped = np.minimum(squares, WILD**2 * variance)
+            capped = np.minimum(squares, OUTLIER_DEVIATIONS**2 * variance)
             variance = shapes @ optimize.nnls(shapes / variance[:, None], capped / variance)[0] + 0.1
         self._variance = variance
         # Behind a jam the sending roadway's demand is a guess, and much the same guess every day.
         guessed = self.lit * earlier(traffic.queued)[rows, s] * HIDDEN_DEMAND * traffic.typical[:, s].max()
         variance = variance + (rates * guessed) ** 2
-        self._weight = 1 / variance / np.maximum(squares / (WILD**2 * variance), 1) ** 2
+        self._weight = 1 / variance / np.maximum(squares / (OUTLIER_DEVIATIONS**2 * variance), 1) ** 2

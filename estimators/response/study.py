@@ -7,11 +7,10 @@ from enum import StrEnum
 import numpy as np
 
 from estimators.detectors.congestion import Curves, critical_ratios
-from estimators.detectors.faults import sound_history
 from estimators.domain.history import History
 from estimators.domain.vocabulary import DAY, INTERVAL, ROADWAYS, WEEK, Roadway
 from estimators.response import episodes, published
-from estimators.response.fit import Measurement, measure, summarise
+from estimators.response.fit import Measurement, measure, summarise, usable_history
 from estimators.response.posterior import Response
 from estimators.support.arrays import Floats
 
@@ -85,7 +84,7 @@ class Study:
 
 def run_study(history: History, curves: Curves, room_ratio: float, announce: Callable[[str], None]) -> Study:
     """`room_ratio` is the critical ratio from which a roadway can take more traffic."""
-    history = sound_history(history, curves).vouched().without_crowds()
+    history = usable_history(history, curves)
     announce("The published regressions")
     regressions = {order: fit for order in (1, 2) if (fit := published.regress(history, order))}
     by_hour = published.shares_by_hour(history)

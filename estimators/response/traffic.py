@@ -9,7 +9,7 @@ from estimators.response.baseline import Baseline, unqueued
 from estimators.support.arrays import Bools, Floats
 
 MEMORIES = (0, 0.5, 0.8, 0.95, 0.99, 0.998)
-"""How much of a surprise is remembered an interval later: from the last reading alone to about five days."""
+"""How much of a forecast error is remembered an interval later: from the last reading alone to about five days."""
 
 
 class Traffic:
@@ -47,7 +47,7 @@ class Traffic:
         busier = (np.nansum(lit * demand, axis=0) + 1) / ((lit * self.expected).sum(axis=0) + 1)
         self.exposed = self.history.lit * self.expected * busier
 
-    def surprises(self, r: int, excess: Floats) -> list[Floats]:
+    def recent_errors(self, r: int, excess: Floats) -> list[Floats]:
         """How far this roadway lately ran over expectation, as a share: over each memory, with and without jams.
 
         A jammed detector counts what gets through, whatever the sign diverts. Only a jam's total tells of demand,

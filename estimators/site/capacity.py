@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from estimators.detectors.congestion import Basis, Curves, full_ratios, on_lit_days
+from estimators.detectors.congestion import Basis, Curves, full_ratios
+from estimators.detectors.fit_curves import on_lit_days
 from estimators.domain.history import History
 from estimators.domain.vocabulary import DAY
 
 BREAKDOWN_LOAD = 0.75
-"""Of the highest flows. A jam that starts with less traffic about was an incident."""
+"""A jam that starts below this share of the highest flows was an incident."""
 PEAK_LOAD = 0.9
 LEAST_BREAKDOWN_SHARE = 0.2
-"""Of the days that reached a peak under a dark sign. If fewer jammed, those flows are not what jams it."""
+"""If a smaller share of the days that reached a peak under a dark sign jammed, those flows are not what jams it."""
 
 
 def shows_capacity(history: History, curves: Curves) -> tuple[bool, bool]:

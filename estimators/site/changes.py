@@ -22,9 +22,9 @@ EARLIER_DAYS = 14
 """The most days that a change is measured against."""
 LEAST_CHANGE = 0.12
 FREE_QUANTILE = 0.85
-"""Of a day's speeds. Even a day of long jams runs freely for more than the rest."""
+"""This quantile of a day's speeds is that of free traffic, even on a day of long jams."""
 LEAST_READINGS = 3
-"""For a day's figure."""
+"""A day with fewer gives no figure."""
 MOST_CHANGES = 20
 
 
@@ -60,7 +60,7 @@ def at_present_speeds(history: History) -> tuple[History, list[Change]]:
 
 
 def capacity_changes(history: History, curves: Curves) -> list[Change]:
-    """The latest on each roadway, if it has had one that the calendar does not explain."""
+    """The latest change of capacity on each roadway, if it has had one that the calendar does not explain."""
     history = history.without_cuts()
     in_jams, changes = np.where(full_ratios(history, curves) < 1, history.flow, np.nan), []
     for r, roadway in enumerate(ROADWAYS):

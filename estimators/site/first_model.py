@@ -1,7 +1,7 @@
 """The model that a site starts with."""
 
-from estimators.detectors.congestion import fit_curves
 from estimators.detectors.faults import sound_history
+from estimators.detectors.fit_curves import fit_curves
 from estimators.domain.history import History
 from estimators.domain.vocabulary import Instant
 from estimators.response.posterior import prior_response

@@ -13,10 +13,11 @@ import numpy as np
 from estimators.demand.announced import usual_counts
 from estimators.demand.chain import DemandChain
 from estimators.demand.first_days import fit_first_days
-from estimators.demand.fit import MIN_DAYS, fit_baseline, fit_forecaster
+from estimators.demand.fit import fit_baseline, fit_forecaster
 from estimators.demand.fit_lasting import as_at_present, chain_at_present, fit_changes
 from estimators.demand.lasting import FittedChanges
-from estimators.demand.series import Series
+from estimators.demand.series import Series, days_counted
+from estimators.demand.weekly import MIN_DAYS
 from estimators.detectors.congestion import Curves, critical_ratios
 from estimators.domain.history import History
 from estimators.domain.public_holidays import NO_HOLIDAYS, PublicHolidays
@@ -57,7 +58,7 @@ def fit_dynamics(
     series = as_usual(_conserving_demand(history, curves, rates))
     lasting = FittedChanges(period=(history.start, history.end), each=fit_changes(series, events, chain))
     series, chain = as_at_present(series, lasting.each), chain_at_present(chain, lasting.each)
-    enough = np.isfinite(series.counts).sum(axis=0).min() * INTERVAL >= MIN_DAYS * DAY
+    enough = days_counted(series.counts, INTERVAL) >= MIN_DAYS
     fit_demand, fit_finally = (fit_baseline, fit_forecaster) if enough else (fit_first_days, fit_first_days)
     since = {change.roadway.column: change.since for change in changes if change.quantity is Quantity.CAPACITY}
     current = [history.times >= since.get(r, 0) for r in (0, 1)]
@@ -69,8 +70,8 @@ def fit_dynamics(
             evidence = gather(history, curves, baseline, forecaster, rates)
             if generations or not queues:
                 starts = [queues[r].parameters if queues else None for r in (0, 1)]
-                taught = [seen.rows(rows) for seen, rows in zip(evidence, current, strict=True)]
-                departures, arrivals = pool.map(fit_queue, taught, curves, [generations] * 2, starts)
+                since_change = [seen.rows(rows) for seen, rows in zip(evidence, current, strict=True)]
+                departures, arrivals = pool.map(fit_queue, since_change, curves, [generations] * 2, starts)
                 queues = departures, arrivals
             series = as_usual(np.column_stack(list(pool.map(_recovered_demand, queues, evidence))))
             series = as_at_present(series, lasting.each)

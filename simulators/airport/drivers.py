@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 from estimators.domain.flights import Flights
-from estimators.domain.local_time import from_wall_seconds, wall_seconds
+from estimators.domain.local_time import from_wall_seconds, wall_seconds, weekday_of
 from estimators.domain.vocabulary import DAY, HOUR, LATEST, MINUTE, WEEK
 from estimators.errors import InputError
 from estimators.support.arrays import Bools, Floats, Ints
@@ -47,9 +47,9 @@ def draw_drivers(scenario: Scenario, days: int, seed: int) -> Drivers:
     for r, level in enumerate(scenario.levels):
         rows, passengers = _fly(scenario, level, bool(r), days, rng)
         flights.append(rows)
-        mood = np.exp(daily + shared + _drift(rng, minutes, scenario.hour_variation / np.sqrt(2)))
+        demand_factor = np.exp(daily + shared + _drift(rng, minutes, scenario.hour_variation / np.sqrt(2)))
         rate = _at_curb(passengers, level, bool(r))[:minutes] * level.vehicles_per_passenger
-        minute = np.repeat(np.arange(minutes), rng.poisson((rate + level.other_vehicles_per_hour / 60) * mood))
+        minute = np.repeat(np.arange(minutes), rng.poisson((rate + level.other_vehicles_per_hour / 60) * demand_factor))
         shape = level.dwell_variation**-2
         dwell = rng.gamma(shape, level.dwell_seconds / shape, len(minute))
         seconds = (minute + rng.random(len(minute))) * MINUTE
@@ -77,7 +77,7 @@ def _refuse_too_many(scenario: Scenario, days: int) -> None:
 
 
 def _drift(rng: np.random.Generator, minutes: int, spread: float) -> Floats:
-    """Wanders with a memory of about two hours."""
+    """A first-order autoregression by the minute, with a memory of about two hours."""
     keep = np.exp(-1 / 120)
     return np.asarray(scipy.signal.lfilter([spread * np.sqrt(1 - keep**2)], [1, -keep], rng.normal(size=minutes)))
 
@@ -86,11 +86,11 @@ def _fly(
     scenario: Scenario, level: Level, arriving: bool, days: int, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """Rows for NumberedFlights, and the passengers who take off or land in each minute."""
-    planner = np.random.default_rng([scenario.timetable_seed, arriving])
-    hours = np.concatenate([[], *(planner.normal(b.hour, b.spread_hours, b.flights) for b in level.banks)])
-    slots, slot_seats = (hours % 24 * 12).astype(int) * 5 * MINUTE, planner.choice(scenario.seats, len(hours))
+    timetable_rng = np.random.default_rng([scenario.timetable_seed, arriving])
+    hours = np.concatenate([[], *(timetable_rng.normal(b.hour, b.spread_hours, b.flights) for b in level.banks)])
+    slots, slot_seats = (hours % 24 * 12).astype(int) * 5 * MINUTE, timetable_rng.choice(scenario.seats, len(hours))
     midnights = wall_seconds(np.array([scenario.start]), scenario.timezone) + np.arange(days + 1) * DAY
-    weekday = (midnights // DAY + 3) % 7
+    weekday = weekday_of(midnights // DAY)
     day, slot = np.nonzero(rng.random((days + 1, len(slots))) < np.array(scenario.weekday_shares)[weekday, None])
     shifts, sizes = _bank_changes(scenario, level, days + 1, rng)
     scheduled = from_wall_seconds(midnights[day] + slots[slot] + shifts[day, slot], scenario.timezone)[0]
@@ -103,17 +103,19 @@ def _fly(
     passengers = np.bincount((scheduled + delay - scenario.start) // MINUTE, aboard, (days + 2) * DAY // MINUTE)
 
     # The airline announces cancellations and long delays; short delays come as a surprise.
-    news, zero = cancelled | (delay >= 20 * MINUTE), np.zeros(len(seats))
-    told = np.where(news, scheduled - NOTICE, LATEST)
-    planned = np.column_stack([scheduled, scheduled, zero + arriving, seats, zero, scheduled - WEEK, told])
-    updated = np.column_stack([scheduled, scheduled + delay, zero + arriving, seats, cancelled, told, zero + LATEST])
-    rows = np.column_stack([np.concatenate([planned, updated[news]]), np.concatenate([number, number[news]])])
+    announced, zero = cancelled | (delay >= 20 * MINUTE), np.zeros(len(seats))
+    announced_at = np.where(announced, scheduled - NOTICE, LATEST)
+    planned = np.column_stack([scheduled, scheduled, zero + arriving, seats, zero, scheduled - WEEK, announced_at])
+    updated = np.column_stack(
+        [scheduled, scheduled + delay, zero + arriving, seats, cancelled, announced_at, zero + LATEST]
+    )
+    rows = np.column_stack([np.concatenate([planned, updated[announced]]), np.concatenate([number, number[announced]])])
     return rows, passengers.astype(float)
 
 
 def _bank_changes(scenario: Scenario, level: Level, days: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
     """By day and flight: the seconds by which its bank moves, and the factor on its seats."""
-    # A stream of its own, so that these settings leave the rest of a seed's luck alone.
+    # A stream of its own, so that these settings leave the rest of a seed's draws alone.
     by_bank = rng.spawn(1)[0].normal(size=(2, days, len(level.banks)))
     shifts, sizes = np.repeat(by_bank, [bank.flights for bank in level.banks], axis=2)
     five_minutes = np.rint(shifts * scenario.bank_shift_minutes / 5).astype(np.int64)

@@ -1,6 +1,6 @@
 """All of a simulated airport but its traffic: who comes, who obeys the sign, what closes and what the detectors say.
 
-An engine adds the driving. With one scenario and seed, every engine meets the same drivers and the same bad luck.
+An engine adds the driving. With one scenario and seed, every engine meets the same drivers and the same incidents.
 """
 
 from abc import ABC, abstractmethod
@@ -82,10 +82,8 @@ class Landside(ABC):
     def blank_history(self) -> History:
         """The whole period with its flights, and no readings yet."""
         flow, speed = np.full((2, self.intervals, 2), np.nan)
-        scenario, steps = (
-            self.scenario,
-            Steps(self.scenario.start, self.step, flow, speed, np.zeros((self.intervals, 2))),
-        )
+        scenario = self.scenario
+        steps = Steps(scenario.start, self.step, flow, speed, np.zeros((self.intervals, 2)))
         return History.of_steps(steps, scenario.timezone, scenario.speed_unit, self.drivers.flights)
 
     def close(self) -> None:  # noqa: B027

@@ -48,7 +48,7 @@ class SumoAirport(Landside):
             self._free_at = [np.zeros(len(doors)) for doors in self._layout.doors]  # only incidents move these
             options = {
                 "net-file": self._layout.network,
-                "additional-files": self._layout.furniture,
+                "additional-files": self._layout.additional,
                 "tripinfo-output": folder / "trips.xml",
                 "seed": seed % 2**31,
                 "time-to-teleport": -1,  # or SUMO would lift vehicles out of a jam

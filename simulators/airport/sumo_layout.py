@@ -31,7 +31,7 @@ DETECTOR_METRES = 40.0
 """It times vehicles over a zone, as a camera does. A point would see stop-and-go traffic only while it goes."""
 CURB_KMH = 25.0
 BRAKING = 4.5
-"""Of SUMO's standard car, in m/s²."""
+"""The deceleration of SUMO's standard car, in m/s²."""
 MAX_DOORS = 16
 """A level with more gets parallel curbs, as large airports do, since one through lane can feed only so many."""
 
@@ -44,7 +44,7 @@ class Door(NamedTuple):
 @dataclass(frozen=True)
 class Layout:
     network: Path
-    furniture: Path
+    additional: Path
     doors: tuple[list[Door], ...]
     """By roadway, in the order in which drivers take them."""
 
@@ -55,30 +55,30 @@ def build_layout(scenario: Scenario, folder: Path, netconvert: Path) -> Layout:
         plan.add_level(roadway, level, level.free_speed * scenario.speed_unit.in_kmh)
         for roadway, level in zip(ROADWAYS, scenario.levels, strict=True)
     )
-    nodes, edges, furniture, network = (folder / f"airport.{kind}.xml" for kind in ("nod", "edg", "add", "net"))
-    for element, path in ((plan.nodes, nodes), (plan.edges, edges), (plan.furniture, furniture)):
+    nodes, edges, additional, network = (folder / f"airport.{kind}.xml" for kind in ("nod", "edg", "add", "net"))
+    for element, path in ((plan.nodes, nodes), (plan.edges, edges), (plan.additional, additional)):
         ElementTree(element).write(path)
     options = ["-n", nodes, "-e", edges, "-o", network, "--no-internal-links", "--xml-validation", "never"]
     done = subprocess.run([netconvert, *map(str, options)], capture_output=True, text=True, check=False)
     if done.returncode:
         raise CurbwiseError(f"SUMO could not build this airport's roads: {done.stderr.strip()}")
-    return Layout(network, furniture, doors)
+    return Layout(network, additional, doors)
 
 
 class _Plan:
     def __init__(self) -> None:
-        self.nodes, self.edges, self.furniture = Element("nodes"), Element("edges"), Element("additional")
+        self.nodes, self.edges, self.additional = Element("nodes"), Element("edges"), Element("additional")
         # SUMO's standard driver, but for the motorway habit of keeping right.
-        _add(self.furniture, "vType", id="DEFAULT_VEHTYPE", lcKeepRight=0)
+        _add(self.additional, "vType", id="DEFAULT_VEHTYPE", lcKeepRight=0)
 
     def add_level(self, name: str, level: Level, free_kmh: float) -> list[Door]:
-        """Its detector takes its name."""
+        """Adds a roadway with a detector of the same name, and gives its doors."""
         door_count = round(level.spaces * DOORS_PER_SPACE)
         curbs = [f"{name}{i}" for i in range(math.ceil(door_count / MAX_DOORS))]
         storage_metres = level.ramp_vehicles * CAR_METRES / (LANES * len(curbs))
         braking_metres = (free_kmh / 3.6) ** 2 / (2 * BRAKING)  # on less, slowing for the curb would read as a jam
         ramp_metres = LEAD_IN_METRES + DETECTOR_METRES + max(storage_metres, braking_metres)
-        detector = _add(self.furniture, "entryExitDetector", id=name, period=MINUTE, file="NUL")
+        detector = _add(self.additional, "entryExitDetector", id=name, period=MINUTE, file="NUL")
         for curb in curbs:
             self._add_road(curb, ramp_metres, _door_start(math.ceil(door_count / len(curbs))), free_kmh)
             for lane in (f"{curb}-ramp_{i}" for i in range(LANES)):
@@ -88,7 +88,7 @@ class _Plan:
         for number in range(door_count):
             place, curb = number // len(curbs), curbs[number % len(curbs)]
             start, stop = _door_start(place), f"{curb}-door{place}"
-            _add(self.furniture, "busStop", id=stop, lane=f"{curb}_0", startPos=start, endPos=start + DOOR_METRES)
+            _add(self.additional, "busStop", id=stop, lane=f"{curb}_0", startPos=start, endPos=start + DOOR_METRES)
             doors.append(Door(stop, curb))
         return doors
 
@@ -103,7 +103,7 @@ class _Plan:
         ):
             ends = {"from": start, "to": finish}
             _add(self.edges, "edge", id=edge, numLanes=LANES, length=metres, speed=kmh / 3.6, **ends)
-        _add(self.furniture, "route", id=curb, edges=f"{curb}-ramp {curb}")
+        _add(self.additional, "route", id=curb, edges=f"{curb}-ramp {curb}")
 
 
 def _door_start(place: int) -> float:

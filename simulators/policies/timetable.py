@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 
 from estimators.domain.history import History
-from estimators.domain.local_time import wall_seconds
-from estimators.domain.vocabulary import DAY, INTERVAL, INTERVALS_PER_DAY, ROADWAYS, Message
+from estimators.domain.local_time import step_of_day
+from estimators.domain.vocabulary import INTERVAL, INTERVALS_PER_DAY, ROADWAYS, Message
 from simulators.trial.record import Showing
 
 SHARES = (0.03, 0.1, 0.2, 0.3, 0.45)
@@ -27,14 +27,14 @@ class Timetable:
     @classmethod
     def read(cls, history: History, jam_speeds: tuple[float, float], share: float, leads: tuple[int, ...]) -> Self:
         """Lit `leads` intervals before each quarter of an hour that was jammed on this share of days."""
-        in_slot = np.eye(INTERVALS_PER_DAY)[wall_seconds(history.times, history.zone) % DAY // INTERVAL].T
+        in_slot = np.eye(INTERVALS_PER_DAY)[step_of_day(history.times, history.zone, INTERVAL)].T
         jammed = in_slot @ (history.speed < jam_speeds) / np.maximum(in_slot @ np.isfinite(history.speed), 1)
         coming = np.max([np.roll(jammed, -lead, axis=0) for lead in leads], axis=0)
         messages = (ROADWAYS[row.argmax()].relief if row.max() >= share else Message.NONE for row in coming)
         return cls(tuple(messages), jam_speeds)
 
     def __call__(self, history: History) -> Showing:
-        message = self.messages[wall_seconds(np.array([history.end]), history.zone)[0] % DAY // INTERVAL]
+        message = self.messages[step_of_day(np.array([history.end]), history.zone, INTERVAL)[0]]
         if message.lit and len(history) and (history.speed[-1] < self.jam_speeds)[message.receiving.column]:
             return Showing(Message.NONE)
         return Showing(message)

@@ -25,7 +25,7 @@ class TunedThreshold:
 
     scenario: Scenario
     shares: tuple[float, float]
-    """Of each roadway's free speed, below which it is slow."""
+    """A roadway is slow below this share of its free speed."""
     memory: int = 1
     """For how many steps a slow reading counts."""
 

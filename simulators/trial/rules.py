@@ -8,6 +8,9 @@ from estimators.domain.history import History, SignPeriod
 from estimators.domain.vocabulary import INTERVAL, MINUTE, ROADWAYS, Message
 from simulators.trial.record import Showing, SignPolicy
 
+NOTICING_CHANCE = 0.7
+"""The chance that the late operator notices a jam at each reading that shows it."""
+
 
 def dark_sign(_: History) -> Showing:
     return Showing(Message.NONE)
@@ -26,8 +29,8 @@ class SpeedThreshold:
 class LateOperator:
     """A person with other duties: sees most jams once they show, acts some minutes later, and forgets."""
 
-    def __init__(self, jam_speeds: tuple[float, float], seed: int, attention: float = 0.7) -> None:
-        self._jam_speeds, self._attention = jam_speeds, attention
+    def __init__(self, jam_speeds: tuple[float, float], seed: int) -> None:
+        self._jam_speeds = jam_speeds
         self._rng = np.random.default_rng([seed, 3])
         self._period = SignPeriod(0, 0, Message.NONE)
 
@@ -37,7 +40,7 @@ class LateOperator:
             until = now + int(self._rng.integers(25, 60)) * MINUTE
             if self._period.end > now and self._period.message is message:
                 self._period = self._period._replace(end=until)
-            elif self._period.end <= now and self._rng.random() < self._attention:
+            elif self._period.end <= now and self._rng.random() < NOTICING_CHANCE:
                 self._period = SignPeriod(now + int(self._rng.integers(1, 14)) * MINUTE, until, message)
         if self._period.end <= now:
             return Showing(Message.NONE)

@@ -17,7 +17,7 @@ class Outcome:
     delay_hours: Floats
     """Lost in all by the vehicles that joined in this interval or, in SUMO, by those that left in it."""
     diverted: Floats
-    """Of those who wanted this roadway."""
+    """How many of those who wanted this roadway took the other."""
     demand: Floats
 
     def lost_hours(self, penalty_minutes: float) -> float:

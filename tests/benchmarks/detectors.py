@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 
 from controller.storage.journal.history import load_all
-from estimators.detectors.congestion import fit_curves
 from estimators.detectors.faults import Fault, find_faults, sound_history
+from estimators.detectors.fit_curves import fit_curves
 from estimators.domain.vocabulary import SpeedUnit
 from tests.support.home import Home
 

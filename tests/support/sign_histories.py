@@ -9,8 +9,9 @@ import pandas as pd
 from scipy import signal, stats
 
 from controller.storage.journal import readings, signs
-from estimators.detectors.congestion import critical_ratios, fit_curves
+from estimators.detectors.congestion import critical_ratios
 from estimators.detectors.faults import sound_history
+from estimators.detectors.fit_curves import fit_curves
 from estimators.domain.flights import NO_FLIGHTS
 from estimators.domain.history import History
 from estimators.domain.vocabulary import DAY, INTERVAL, ROADWAYS, Message, SpeedUnit

@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from estimators.detectors.congestion import Basis, fit_curve
+from estimators.detectors.congestion import Basis
+from estimators.detectors.fit_curves import fit_curve
 
 
 def two_branches(jammed_share, n=4000):

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from estimators.detectors.congestion import fit_curves
 from estimators.detectors.faults import LOOKBACK, Fault, find_faults, sound_history
+from estimators.detectors.fit_curves import fit_curves
 from estimators.domain.history import History
 from estimators.domain.vocabulary import INTERVAL, SpeedUnit
 from tests.benchmarks.detectors import false_alarm_share, in_whole_numbers, real_histories

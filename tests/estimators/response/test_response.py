@@ -6,8 +6,8 @@ from datetime import date
 import numpy as np
 import pytest
 
-from estimators.detectors.congestion import fit_curves
 from estimators.detectors.faults import sound_history
+from estimators.detectors.fit_curves import fit_curves
 from estimators.domain.vocabulary import DAY, Message
 from estimators.response.baseline import unqueued
 from estimators.response.fit import fit_response
