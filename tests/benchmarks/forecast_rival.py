@@ -1,4 +1,7 @@
-"""Gradient boosting as a careful analyst would set it up: a model for each horizon, tuned on the latest weeks."""
+"""Gradient boosting as a careful analyst would set it up: a model for each horizon, tuned on the latest weeks.
+
+Its features are lags, weekly profiles, the calendar and holidays. It is trained four times during the scored period.
+"""
 
 import itertools
 
