@@ -131,12 +131,16 @@ def test_nothing_is_claimed_for_a_sign_over_a_road_that_never_slowed(home, fitte
 
 
 def test_lapses_cost_what_showing_them_would_have_saved_and_outages_lower_availability(home, fitted, lit):
-    """The sign stays dark, while each message that the other run showed is proposed in vain."""
-    dark, start = run(dark_sign), lit.history.end - 7 * DAY
+    """The sign stays dark, while each message that the other run showed is proposed in vain.
+
+    A single week's cost rests on a few jams, and their luck alone can put it a quarter off. Three weeks' cannot.
+    """
+    dark, start = run(dark_sign), lit.history.end - 21 * DAY
+    proposing, hours = lit.history.between(start, lit.history.end), 21 * 24
     store(home, dark)
     with_model(home, fitted)
     with home.site().open_journal() as journal, journal.transaction():
-        for time, shares in zip(lit.history.times[-672:].tolist(), lit.history.lit[-672:], strict=True):
+        for time, shares in zip(proposing.times.tolist(), proposing.lit, strict=True):
             proposed = (Message.USE_ARRIVALS, Message.USE_DEPARTURES)[shares.argmax()] if shares.any() else None
             source, why = (
                 (Source.FAILSAFE, NoRecentReadings()) if time < start + HOUR else (Source.AUTO, NoCongestion())
@@ -150,11 +154,13 @@ def test_lapses_cost_what_showing_them_would_have_saved_and_outages_lower_availa
     assert report["proposals"]["outcomes"]["lapsed"] == sum(
         start <= each.start and each.end < lit.history.end for each in lit.signs
     )
-    true = (dark.lost_hours(4) - lit.lost_hours(4))[-672:].sum()
-    assert report["proposals"]["lapsed_cost_hours"]["mean"] == pytest.approx(true, rel=0.25)
+    true = (dark.lost_hours(4) - lit.lost_hours(4))[-len(proposing) :].sum()
+    cost = report["proposals"]["lapsed_cost_hours"]
+    assert cost["low"] < true < cost["high"]
+    assert cost["mean"] == pytest.approx(true, rel=0.15)
     down = 3 - 5 / 60  # the last decision outlived its interval by five minutes
-    assert report["availability"]["running"] == pytest.approx(1 - down / 168)
-    assert report["availability"]["working"] == pytest.approx(1 - (down + 1) / 168)
+    assert report["availability"]["running"] == pytest.approx(1 - down / hours)
+    assert report["availability"]["working"] == pytest.approx(1 - (down + 1) / hours)
     assert [(alarm["name"], alarm["count"], alarm["hours"]) for alarm in report["alarms"]] == [
         ("detector_silent", 1, 1)
     ]
@@ -165,7 +171,7 @@ def test_lapses_cost_what_showing_them_would_have_saved_and_outages_lower_availa
     summary = home.json("report", *period(start - HOUR * 6, start + DAY), "--html", page)["summary"]
     assert "but do not rely on it: how many drivers obey Use Arrivals has not been measured" in summary
     assert "How the saving is estimated" in page.read_text()
-    assert "curbwise went into service on 13 April" in summary
+    assert "curbwise went into service on 30 March" in summary
 
 
 def test_the_model_page_warns_that_nobody_obeys(home, fitted, lit):
