@@ -1,9 +1,13 @@
 """Obedience that drifts and steps."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from estimators.domain.vocabulary import DAY, DIVERSIONS, Message
+from estimators.domain.events import Event, Events
+from estimators.domain.vocabulary import DAY, DIVERSIONS, LATEST, Message, Roadway
+from estimators.response.baseline import Baseline
 from estimators.response.changes import drift, find_steps
 from estimators.response.likelihood import Likelihood
 from estimators.response.posterior import Response
@@ -72,3 +76,19 @@ def test_drivers_who_stop_obeying_are_found_out():
     assert found.changes[-1].rate_before.mean == pytest.approx(0.08, rel=0.2)
     assert found.is_ignored(Message.USE_ARRIVALS)
     assert "it fell from" in found.caveat(Message.USE_ARRIVALS)
+
+
+def test_the_baseline_follows_a_lasting_change_of_demand_only_while_the_calendar_has_it():
+    """Otherwise the new peak would be a surprise each day, just when the sign is lit for it."""
+    history = simulate(SCENARIO, 14, 1, flights=False)[1]
+    begins = history.start + 7 * DAY
+    later, evening = history.times >= begins, history.hour_of_day >= 21
+    flow = history.flow[:, 0] + 0.3 * history.flow[:, 1] * later  # pick-ups move to Departures
+    told = Event(begins, LATEST, Roadway.DEPARTURES, demand_share=1.2)
+
+    def missed(*events):
+        expected = Baseline.of(replace(history, events=Events(events))).expected(flow)
+        return (flow - expected)[later & evening].mean() / flow[later & evening].mean()
+
+    assert abs(missed(told)) < 0.03
+    assert missed() == missed(replace(told, known_until=begins)) > 0.2
