@@ -20,6 +20,7 @@ from controller.files.table import Table, plain, read_table
 from controller.files.times import read_times, settle_date_order
 from controller.files.writing import Rows, unguarded
 from estimators.domain.calendar import MAX_REASON, Entry
+from estimators.domain.local_time import day_bounds, local_date
 from estimators.domain.repeats import Repeat
 from estimators.domain.vocabulary import LATEST, DateOrder
 from estimators.errors import InputError
@@ -37,6 +38,7 @@ LIKE_A_FRACTION = 5
 _PERCENTS = ("capacity_percent", "demand_percent")
 _COUNTS = ("lanes_closed", "lanes", "people", "vehicles")
 _TEXTS = ("roadway", "reason", "repeat", "bars", "scenario")
+_DATE_ONLY = r"^\w+[-./ ]+\w+[-./, ]+\d+$"
 _HINT = f"The columns of events are {listed(COLUMNS)}."
 
 
@@ -48,7 +50,7 @@ def read_events(
         raise InputError(f"{path} has {len(table):,} rows, and the limit for events is {MAX_ROWS:,}.")
     if not any(map(table.has, (*_PERCENTS, *_COUNTS, "bars", "scenario"))):
         raise InputError(f"{path} has no column that says what changes. {_HINT}")
-    row_filter = RowFilter(_without_percent_signs(table))
+    row_filter = RowFilter(_with_plain_percents(table))
     start, end = _periods(row_filter, settle_date_order(table, ["start", "end"], date_order), zone)
     figures = {name: _percents(row_filter, table, name) for name in _PERCENTS if table.has(name)}
     figures |= {name: row_filter.numbers(name, counts=True) for name in _COUNTS if table.has(name)}
@@ -98,10 +100,13 @@ def _cells(entry: Entry, zone: ZoneInfo) -> dict[str, Any]:
     return cells
 
 
-def _without_percent_signs(table: Table) -> Table:
+def _with_plain_percents(table: Table) -> Table:
     columns = list(table.columns)
     for place in map(table.place, filter(table.has, _PERCENTS)):
         columns[place] = columns[place].rewritten(pc.utf8_rtrim(columns[place].distinct, "% \u00a0\u202f"))
+    if table.has("capacity_percent"):
+        cells = columns[place := table.place("capacity_percent")]
+        columns[place] = cells.rewritten(pc.replace_substring_regex(cells.distinct, "(?i)^closed$", "0"))
     return replace(table, columns=columns)
 
 
@@ -116,10 +121,17 @@ def _periods(row_filter: RowFilter, order: DateOrder, zone: ZoneInfo) -> tuple[I
         (starts.earlier != starts.later) | (ends.earlier != ends.later),
         "The clocks went back, so a time could be in either hour; the longer period was taken",
     )
+    dates_only = table.column("end").matches(_DATE_ONLY) & ~for_good
+    one_day = dates_only & (ends.later == starts.earlier)
+    for row in np.flatnonzero(one_day & row_filter.kept).tolist():
+        ends.later[row] = day_bounds(local_date(int(starts.earlier[row]), zone), zone)[1]
+    row_filter.note(dates_only & ~one_day, "An end with no time of day is the start of that day, which is left out")
     return starts.earlier, ends.later
 
 
 def _percents(row_filter: RowFilter, as_written: Table, name: str) -> Floats:
+    signed = as_written.column(name).matches(r"^[-+\x{2212}] ?\d")
+    row_filter.set_aside(signed, f"its {name} has a sign: write a fifth more as 120, and a fifth less as 80")
     percents = row_filter.numbers(name)
     small = (percents > 0) & (percents < LIKE_A_FRACTION) & ~as_written.column(name).matches("%")
     row_filter.set_aside(small & (percents % 1 > 0), f"its {name} looks like a fraction: write a half as 50")

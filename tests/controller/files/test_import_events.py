@@ -143,3 +143,21 @@ def test_bytes_that_the_locale_cannot_decode_cost_no_import_and_no_traceback(hom
     home.run("import", "events", name)
     assert "f\ufffdte.csv" in home.run("imports")
     assert "Use a UTF-8 locale" in home.refusal("export", "events", "--from", name)
+
+
+def test_words_signs_and_bare_dates_mean_what_their_writer_meant_or_are_named(site):
+    rows = (
+        "2026-06-01 10:00,2026-06-01 14:00,departures,Closed,,Police\n"
+        "2026-06-02,2026-06-02,departures,75,,All day\n"
+        "2026-06-03,2026-06-05,arrivals,,130,Fair\n"
+        "2026-06-06 10:00,,arrivals,,+20%,Growth\n"
+    )
+    said = site.run("import", "events", site.write("events.csv", PLAIN + rows))
+    assert "line 5: its demand_percent has a sign" in said
+    assert "which is left out (line 4)" in said
+    entries = [version.entry for version in standing(site)]
+    assert [(each.capacity_percent, (each.end - each.start) / HOUR) for each in entries] == [
+        (0, 4),
+        (75, 24),
+        (100, 48),
+    ]
