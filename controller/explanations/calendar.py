@@ -29,7 +29,8 @@ def effect_words(entry: Entry, zone: ZoneInfo | None = None) -> str:
     if entry.bars:
         parts.append(f"{entry.bars.label} barred")
     if entry.scenario:
-        parts.append(f"Mode choice changes: {daily_change_words(entry.scenario.shift)}")
+        beyond = ", beyond the new flight schedule" if entry.scenario.seats_shown else ""
+        parts.append(f"Mode choice changes: {daily_change_words(entry.scenario.beyond_schedule)}{beyond}")
     return "; ".join(parts) or "As usual"
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from controller.explanations.calendar import daily_change_words
 from controller.reports.report import Report
 from estimators.access.airport import Airport, readable
-from estimators.access.assumptions import Key, assumed_inputs, changed_inputs, inputs
+from estimators.access.assumptions import Changes, Key, assumed_inputs, changed_inputs, inputs
 from estimators.access.shifts import shift_between
 from estimators.access.vehicles import Outcome
 from estimators.choice.expressions import Values, parse
@@ -55,10 +55,18 @@ def scenario_changes(today: Airport, outcome: Outcome) -> list[str]:
         if key[0] == "zones" and old is None:
             new_tables.setdefault(f"{readable(key[2])}, by zone", []).append(f"{key[1]} {_shown(new)}")
         elif key[:size] in known or len(key) <= size:
-            sentences.append(f"{', '.join(words)}: {'' if old is None else f'{_shown(old)} to '}{_shown(new)}")
+            sentences.append(_change_words(airport, key, old, new))
         elif new and key[-1] not in ("label", "vehicle"):
             new_tables.setdefault(", ".join(words[:size]), []).append(f"{' '.join(words[size:])} = {_shown(new)}")
     return sentences + [f"{table} (new): {_some(keys, '; ')}" for table, keys in new_tables.items()]
+
+
+def edit_words(airport: Airport, edits: Changes) -> str:
+    return _some([_change_words(airport, key, *values) for key, values in edits.items()], "; ")
+
+
+def _change_words(airport: Airport, key: Key, old: Any, new: Any) -> str:
+    return f"{', '.join(_words(airport, key))}: {'' if old is None else f'{_shown(old)} to '}{_shown(new)}"
 
 
 def cancelled_edits_caution(old: Outcome, new: Outcome, as_scenario: Outcome) -> str:

@@ -44,10 +44,10 @@ def scheduled_summary(site: Site, done: Scheduled, model: SiteModel | None) -> R
             "The last fit has readings from after that time, so the forecast adds only what that fit is unlikely to "
             "have learned. Run `curbwise fit` to measure the change."
         )
-    if done.changes_seats and (not dynamics or dynamics.forecaster.uses_flights):
-        report.notices.append(
-            "The change of seats is added to the flights that are stored. If their schedule will show it too, take "
-            "departing_seats_per_day out of the scenario, or it counts twice until readings correct it."
+    if entry.scenario.changes_seats:
+        report.lines(
+            f"The flight schedule shows {entry.scenario.seats_shown:.0%} of its change of seats so far, and the "
+            "forecast adds only the rest."
         )
     if shift.after.usual_seats != shift.before.usual_seats:
         report.notices.append(

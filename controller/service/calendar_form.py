@@ -9,7 +9,7 @@ from controller.files.times import parse_time
 from estimators.domain import calendar
 from estimators.domain.calendar import Entry
 from estimators.domain.repeats import MAX_REPEAT, Repeat
-from estimators.domain.vocabulary import HOUR, LATEST, Instant, Message, Roadway
+from estimators.domain.vocabulary import HOUR, LATEST, Instant, Roadway
 from estimators.errors import InputError
 from estimators.support.documents import Document, explain
 from estimators.support.words import one_line
@@ -32,7 +32,9 @@ class EntryForm(Document):
         description="Only in these hours between start and end.",
         examples=["Mon-Fri 22:00-05:00"],
     )
-    roadway: Annotated[Roadway | Literal["both"] | None, _Word] = Field(None, description="A bar needs none.")
+    roadway: Annotated[Literal["departures", "arrivals", "both"] | None, _Word] = Field(
+        None, description="A bar needs none."
+    )
     reason: Annotated[str, Field(max_length=calendar.MAX_REASON), AfterValidator(one_line)] = Field(
         description="Its name, which the sign's reason quotes."
     )
@@ -42,7 +44,9 @@ class EntryForm(Document):
     demand_percent: float | None = Field(None, strict=True, description="Of the usual: 130 is 30% more.")
     people: float | None = Field(None, strict=True, description="More than usual, in all or at each repeat.")
     vehicles: float | None = Field(None, strict=True, description="In place of people.")
-    bars: Annotated[Message | None, _Word] = Field(None, description="Automation may not show this message.")
+    bars: Annotated[Literal["use_arrivals", "use_departures"] | None, _Word] = Field(
+        None, description="Automation may not show this message."
+    )
 
     def entry(self, zone: ZoneInfo, now: Instant, old: Entry | None = None) -> Entry:
         """`old` is the entry that it replaces, whose start it keeps unless it gives another."""

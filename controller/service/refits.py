@@ -16,6 +16,7 @@ from controller.service.runner import SiteRunner
 from controller.storage.journal import readings
 from controller.storage.site import Site
 from controller.usecases.models import site_trust
+from controller.usecases.scheduled_seats import follow_schedule
 from controller.usecases.scoring import with_live_score
 from estimators.detectors.congestion import MIN_READINGS
 from estimators.domain.local_time import wall_seconds
@@ -30,6 +31,8 @@ NICENESS = 15
 NIGHTLY_AT = 3 * HOUR
 CHECK_SECONDS = 10
 RETRY_SECONDS = HOUR
+SCHEDULE_SECONDS = 600
+"""How often the live flights are compared with a scenario's change of seats."""
 SCORE_SECONDS = HOUR
 TIME_LIMIT_SECONDS = HOUR
 
@@ -65,6 +68,7 @@ class Refits:
         self._runners, self._alarms = runners, alarms
         self._tried: dict[str, float] = {}
         self._scored: dict[str, tuple[SiteModel, float]] = {}
+        self._followed: dict[str, float] = {}
 
     def run(self, stop: threading.Event) -> None:
         while not stop.is_set():
@@ -73,6 +77,7 @@ class Refits:
                 try:
                     self._keep_score(runner)
                     self._fit_if_due(runner, stop)
+                    self._follow_schedule(runner)
                 except Cancelled:
                     return
                 except Exception as error:
@@ -92,6 +97,11 @@ class Refits:
             runner.use_score(model, live)
             if [each.stance for each in before] != [each.stance for each in after]:
                 log.warning(" ".join(trust_sentences(after, None, site.settings)), extra={"site": site.name})
+
+    def _follow_schedule(self, runner: SiteRunner) -> None:
+        if time.monotonic() - self._followed.get(runner.site.name, -SCHEDULE_SECONDS) >= SCHEDULE_SECONDS:
+            self._followed[runner.site.name] = time.monotonic()
+            follow_schedule(runner.site, runner.now)
 
     def _fit_if_due(self, runner: SiteRunner, stop: threading.Event) -> None:
         site = runner.site

@@ -20,25 +20,34 @@ def _with_segment_constants(document: Json) -> Json:
     return document | {"fitted": fitted, "segment_constants": {}}
 
 
-class InstalledAirport(Saved):
-    UPGRADES: ClassVar[tuple[Upgrade, ...]] = (_with_segment_constants,)
+def _with_no_source(document: Json) -> Json:
+    return document | {"source": None, "before_edits": None}
 
-    format: Literal[2] = 2
+
+class InstalledAirport(Saved):
+    UPGRADES: ClassVar[tuple[Upgrade, ...]] = (_with_segment_constants, _with_no_source)
+
+    format: Literal[3] = 3
     airport: Airport
     parties: dict[str, dict[str, list[float | str | None]]]
     fitted: dict[str, ChoiceModel]
     constants: dict[str, dict[str, float]]
     segment_constants: dict[str, dict[str, dict[str, float]]]
+    source: str | None
+    """The path of the file that it was read from."""
+    before_edits: Airport | None
+    """The airport before edits that calibration cancelled, until somebody says what they mean."""
 
 
-def install(site: Site, model: AccessModel) -> TripRates:
+def install(site: Site, model: AccessModel, source: Path | None, before_edits: Airport | None) -> TripRates:
     """The files that the model was read from are not needed afterwards."""
     rates = model.trip_rates()
     parties = {
         name: table.astype(object).where(table.notna(), None).to_dict("list") for name, table in model.parties.items()
     }
     kept = {name: value for name, value in vars(model).items() if name in InstalledAirport.model_fields}
-    copy = InstalledAirport.model_validate(kept | {"parties": parties})
+    origin = {"source": source and str(source.resolve()), "before_edits": before_edits}
+    copy = InstalledAirport.model_validate(kept | origin | {"parties": parties})
     if len(copy.model_dump_json().encode()) > MAX_SAVED_BYTES:
         raise InputError(f"The parties take more than the limit of {MAX_SAVED_BYTES // 2**20} MB. Use fewer of them.")
     site.folder.mkdir(parents=True, exist_ok=True)
@@ -47,13 +56,18 @@ def install(site: Site, model: AccessModel) -> TripRates:
     return rates
 
 
-def installed_model(site: Site) -> AccessModel:
-    """The default one if none is installed."""
+def installed_copy(site: Site) -> InstalledAirport | None:
     if not site.trip_rates_path.exists():
-        return AccessModel.default()
+        return None
     if not _path(site).exists():
         raise InputError(f"{site.trip_rates_path} has no model beside it. Run `curbwise choice airport install`.")
-    copy = InstalledAirport.load(_path(site))
+    return InstalledAirport.load(_path(site))
+
+
+def installed_model(site: Site) -> AccessModel:
+    """The default one if none is installed."""
+    if not (copy := installed_copy(site)):
+        return AccessModel.default()
     parties = {name: pd.DataFrame(columns) for name, columns in copy.parties.items()}
     for name, table in parties.items():
         table.attrs["source"] = f"the installed table of {name}"

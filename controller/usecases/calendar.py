@@ -1,16 +1,18 @@
 """What people do to a site's calendar. A change holds from now on, and leaves what has happened as it was."""
 
+import time
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
 from controller.explanations.calendar import entry_words
 from controller.storage.installed_loads import installed_loads
-from controller.storage.journal import actions, calendar
+from controller.storage.journal import actions, calendar, readings
 from controller.storage.journal.database import Journal
 from controller.storage.site import Site
+from controller.usecases.undoing import operator
 from estimators.domain.calendar import Entry, Version
 from estimators.domain.trip_rates import TripRates, default_trip_rates
-from estimators.domain.vocabulary import Instant, Roadway
+from estimators.domain.vocabulary import DAY, Instant, Roadway
 from estimators.errors import InputError
 
 AUDIT_KIND = "calendar"
@@ -157,3 +159,14 @@ class Editor:
             actions.Action(self.operator, AUDIT_KIND, detail, reason, self.via),
             self.audited_at or self.now,
         )
+
+
+def command_line_editor(site: Site, journal: Journal, start: Instant) -> Editor:
+    """For an entry that begins at `start`.
+
+    A site that is not live, as when a simulator drives it, lives at the end of its readings.
+    """
+    now, stored = int(time.time()), readings.period(journal)
+    present = stored[1] if stored else start - DAY
+    is_behind = start < now and present < now - DAY
+    return Editor(site, journal, present if is_behind else now, operator(), audited_at=now)

@@ -8,22 +8,23 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from controller.files.airport import read_scenario
+from controller.files.airport import load_airport, read_scenario
 from controller.storage import installed_airport
-from controller.storage.journal import actions, calendar, readings
+from controller.storage.journal import actions, calendar
 from controller.storage.journal.database import Journal
 from controller.storage.site import Site
-from controller.usecases.calendar import Editor, find_entry
+from controller.usecases.calendar import Editor, command_line_editor, find_entry
 from controller.usecases.models import load_model
+from controller.usecases.scheduled_seats import with_seats_shown
 from controller.usecases.undoing import AUDIT_KIND, operator
 from estimators.access.model import AccessModel
 from estimators.access.scenario import Scenario
-from estimators.access.shifts import cancelled_edits, shift_between
+from estimators.access.shifts import cancelled_edits, seat_growth, shift_between, weighed_edits
 from estimators.access.vehicles import Outcome
 from estimators.domain.calendar import MAX_REASON, Entry, Version
 from estimators.domain.local_time import date_and_time
 from estimators.domain.mode_shift import ScheduledScenario
-from estimators.domain.vocabulary import DAY, Instant
+from estimators.domain.vocabulary import Instant
 from estimators.errors import InputError
 from estimators.support.documents import explain
 from estimators.support.places import placed
@@ -34,7 +35,6 @@ class Scheduled(NamedTuple):
     version: Version
     is_new: bool
     on_top_of: list[Version]
-    changes_seats: bool
 
 
 class Installed(NamedTuple):
@@ -60,9 +60,11 @@ def model_at(site: Site, when: Instant) -> tuple[AccessModel, list[Version]]:
 
 
 def scenario_entry(model: AccessModel, scenario: Scenario, start: Instant) -> Entry:
+    today, changed = model.outcome(), model.outcome(scenario)
     worked_out = ScheduledScenario(
         scenario=scenario.model_dump(mode="json", exclude_defaults=True),
-        shift=shift_between(model.outcome(), model.outcome(scenario)),
+        shift=shift_between(today, changed),
+        seat_growth=seat_growth(today, changed),
     )
     try:
         return Entry(start=start, reason=one_line(scenario.name)[:MAX_REASON], scenario=worked_out)
@@ -74,27 +76,28 @@ def draft_entry(site: Site, path: Path, start: Instant) -> Entry:
     """What scheduling it would store."""
     model, scenario = model_at(site, start)[0], read_scenario(path)
     with placed(path):
-        return scenario_entry(model, scenario, start)
+        entry = scenario_entry(model, scenario, start)
+    with site.open_journal() as journal:
+        return with_seats_shown(site, journal, entry)
 
 
 def schedule(site: Site, path: Path, start: Instant) -> Scheduled:
     entry, installed = draft_entry(site, path, start), installed_airport.installed_model(site)
     scenario = _scenario_of(entry)
-    changes_seats = "departing_seats_per_day" in map(str.casefold, scenario.flights)
     with site.open_journal() as journal, journal.transaction():
         for twin in calendar.standing(journal, start):
             if twin.entry.scenario and _scenario_of(twin.entry) == scenario:
                 if twin.entry.start == start:
-                    return Scheduled(twin, False, [], changes_seats)
+                    return Scheduled(twin, False, [])
                 raise InputError(
                     f"{path} is already scheduled, as entry {twin.id}, from "
                     f"{date_and_time(twin.entry.start, site.zone)}. To move it, first run `curbwise choice withdraw "
                     f"{twin.id}`. To make the same change a second time, give it another name."
                 )
-        editor, earlier = _editor(site, journal, start), scenarios_at(journal, start)
+        editor, earlier = command_line_editor(site, journal, start), scenarios_at(journal, start)
         added = editor.add(entry)
-        _work_out_again(editor, installed, start + 1)
-    return Scheduled(added, True, earlier, changes_seats)
+        work_out_again(editor, installed, start + 1)
+    return Scheduled(added, True, earlier)
 
 
 def withdraw(site: Site, number: int, mistake: bool, reason: str) -> tuple[Version, Version | None]:
@@ -104,39 +107,38 @@ def withdraw(site: Site, number: int, mistake: bool, reason: str) -> tuple[Versi
         old = find_entry(journal, number)
         if not old.entry.scenario:
             raise InputError(f"Entry {number} is not a scenario. `curbwise choice scheduled` lists those that are.")
-        editor = _editor(site, journal, old.entry.start)
+        editor = command_line_editor(site, journal, old.entry.start)
         if mistake:
             editor.remove(number, one_line(reason))
         else:
             left = editor.end(number, one_line(reason))
-        _work_out_again(editor, installed, old.entry.start)
+        work_out_again(editor, installed, old.entry.start)
     return old, left
 
 
-def install(site: Site, model: AccessModel) -> Installed:
-    old, fitted, now = None, None, int(time.time())
+def install(site: Site, path: Path | None, shares: Path | None, corrected: bool) -> Installed:
+    """Edits that calibration cancels are remembered, unless they are `corrected` mistakes or are put back."""
+    model, now = load_airport(path, shares), int(time.time())
+    old, before_edits, fitted = None, None, None
     with suppress(InputError):  # installing is the cure for a damaged copy
-        old = installed_airport.installed_model(site)
+        old, copy = installed_airport.installed_model(site), installed_airport.installed_copy(site)
+        before_edits = copy.before_edits if copy else None
+    today, cancelled = (old.outcome(), cancelled_edits(old, model)) if old else (None, None)
+    if corrected or not path or (before_edits and not weighed_edits(before_edits, model.airport)):
+        before_edits, cancelled = None, None
+    elif old and cancelled:
+        before_edits = before_edits or old.airport
     with suppress(InputError):  # and a fit that cannot be read drives no forecast
         fitted = load_model(site)
     with site.open_journal() as journal, journal.transaction():
         _under(model, scenarios_at(journal, now))
         editor = Editor(site, journal, now, operator())
-        _work_out_again(editor, model, now)
+        work_out_again(editor, model, now)
         scheduled = [version for version in calendar.standing(journal, now) if version.entry.scenario]
         detail = f"Installed the ground-access model {one_line(model.airport.name)}"
         actions.store(journal, actions.Action(editor.operator, AUDIT_KIND, detail), now)
-        installed_airport.install(site, model)
-    today, cancelled = (old.outcome(), cancelled_edits(old, model)) if old else (None, None)
+        installed_airport.install(site, model, path, before_edits)
     return Installed(today, model.outcome(), cancelled, scheduled, bool(fitted and fitted.dynamics))
-
-
-def _editor(site: Site, journal: Journal, start: Instant) -> Editor:
-    """A site that is not live, as when a simulator drives it, lives at the end of its readings."""
-    now, stored = int(time.time()), readings.period(journal)
-    present = stored[1] if stored else start - DAY
-    is_behind = start < now and present < now - DAY
-    return Editor(site, journal, present if is_behind else now, operator(), audited_at=now)
 
 
 def _scenario_of(entry: Entry) -> Scenario:
@@ -154,7 +156,7 @@ def _under(model: AccessModel, versions: Iterable[Version]) -> AccessModel:
     return model
 
 
-def _work_out_again(editor: Editor, installed: AccessModel, since: Instant) -> None:
+def work_out_again(editor: Editor, installed: AccessModel, since: Instant) -> None:
     """Each scenario that is still to begin, since what it is laid over has changed."""
     for version in calendar.standing(editor.journal, since):
         entry = version.entry
@@ -163,7 +165,9 @@ def _work_out_again(editor: Editor, installed: AccessModel, since: Instant) -> N
             model = _under(installed, in_force[: [other.id for other in in_force].index(version.id)])
             with placed(_blocked_by(version)):
                 fresh = scenario_entry(model, _scenario_of(entry), entry.start)
-            editor.recompute(version.id, entry.but(scenario=fresh.scenario))
+            editor.recompute(
+                version.id, with_seats_shown(editor.site, editor.journal, entry.but(scenario=fresh.scenario))
+            )
 
 
 def _blocked_by(version: Version) -> str:

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeFloat, m
 from estimators.choice.specification import Formula, Names, repeated, require_known
 from estimators.support.documents import Document
 
+AIRPORT_FILE_NAME = "airport.toml"
 DEFAULT_AIRPORT_PATH = Path(__file__).with_name("default_airport.toml")
 EXAMPLES = Path(__file__).with_name("examples")
 

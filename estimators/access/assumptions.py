@@ -10,6 +10,8 @@ from tomlkit.items import InlineTable
 from estimators.access.airport import DEFAULT_AIRPORT_PATH, Airport
 
 Key = tuple[str, ...]
+Changes = dict[Key, tuple[Any, Any]]
+"""Each with its old value, which is None for a new key, and its new one."""
 
 
 def inputs(airport: Airport) -> dict[Key, Any]:
@@ -45,7 +47,6 @@ def assumed_inputs(airport: Airport) -> dict[Key, Any]:
     return {key: value for key, value in _default_assumptions().items() if own.get(key) == value}
 
 
-def changed_inputs(before: Airport, after: Airport) -> dict[Key, tuple[Any, Any]]:
-    """Each with its old value, which is None for a new key, and its new one."""
+def changed_inputs(before: Airport, after: Airport) -> Changes:
     old = inputs(before)
     return {key: (old.get(key), value) for key, value in inputs(after).items() if old.get(key) != value}

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from estimators.access.assumptions import Key, changed_inputs
+from estimators.access.airport import Airport
+from estimators.access.assumptions import Changes, Key, changed_inputs
 from estimators.access.model import AccessModel
 from estimators.access.scenario import Scenario
 from estimators.access.vehicles import Outcome
-from estimators.domain.mode_shift import ModeShift
+from estimators.domain.mode_shift import ModeShift, with_more_seats
 from estimators.errors import InputError
 
 _WEIGHED_BY_TRAVELLERS = ("in_vehicle_minutes", "out_of_vehicle_minutes", "dollars", "transfers", "bonus")
@@ -19,23 +20,28 @@ NOTICEABLE = 5e-4
 
 
 def shift_between(today: Outcome, changed: Outcome) -> ModeShift:
-    seats, new_seats = (outcome.airport.flights.departing_seats_per_day for outcome in (today, changed))
-    grown = {
-        direction: tuple(rate * new_seats / seats for rate in getattr(changed.rates, direction))
-        for direction in ("per_departing_seat", "per_arriving_seat")
-    }
-    return ModeShift(before=today.rates, after=changed.rates.model_copy(update=grown), seats_per_day=seats)
+    after = with_more_seats(changed.rates, seat_growth(today, changed))
+    return ModeShift(before=today.rates, after=after, seats_per_day=today.airport.flights.departing_seats_per_day)
+
+
+def seat_growth(today: Outcome, changed: Outcome) -> float:
+    return changed.airport.flights.departing_seats_per_day / today.airport.flights.departing_seats_per_day
+
+
+def weighed_edits(old: Airport, new: Airport) -> Changes:
+    """Of the prices and times by which travellers choose."""
+    changes = changed_inputs(old, new)
+    return {key: values for key, values in changes.items() if None not in values and _is_weighed(key)}
 
 
 def cancelled_edits(old: AccessModel, new: AccessModel) -> Outcome | None:
     """The old model's outcome under the new one's prices and times, if the new one is held to the old shares."""
     overlay: dict[str, Any] = {}
-    for key, (was, value) in changed_inputs(old.airport, new.airport).items():
-        if was is not None and value is not None and _is_weighed(key):
-            table = overlay
-            for name in key[:-1]:
-                table = table.setdefault(name, {})
-            table[key[-1]] = value
+    for key, (_, value) in weighed_edits(old.airport, new.airport).items():
+        table = overlay
+        for name in key[:-1]:
+            table = table.setdefault(name, {})
+        table[key[-1]] = value
     if overlay and _has_same_shares(today := old.outcome(), new.outcome()):
         with suppress(InputError):  # the edits make sense only in the new model
             edited = old.outcome(Scenario.model_validate(overlay))

@@ -137,7 +137,7 @@ class Entry(Saved):
                 raise ValueError("an entry with people needs vehicles_per_person")
             effect = replace(effect, extra_vehicles=self.people * self.vehicles_per_person[roadway.column])
         if self.scenario:
-            shift = self.scenario.shift
+            shift = self.scenario.beyond_schedule
             effect = replace(effect, demand_share=float(shift.daily_shares[roadway.column]), shift=shift)
         if self.bars and self.bars.receiving is roadway:
             effect = replace(effect, barred=True)

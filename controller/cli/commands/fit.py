@@ -43,9 +43,11 @@ def fit(
     """
     if background:
         os.nice(15)
+    from controller.reports.airport_edits import airport_edit_notices
     from controller.reports.fit import fit_report
     from controller.reports.progress import working
     from controller.usecases.refitting import FitRequest, refit
+    from controller.usecases.scheduled_seats import follow_schedule
 
     here = site.open()
     start, end = period.in_zone(here.zone)
@@ -57,7 +59,10 @@ def fit(
         force=force,
     )
     with working("Reading the journal") as announce:
-        return fit_report(here, refit(here, request, announce))
+        report = fit_report(here, refit(here, request, announce))
+    follow_schedule(here)
+    report.notices += airport_edit_notices(here, site.path.parent)
+    return report
 
 
 def _period(typed: str, zone: ZoneInfo) -> tuple[int, int]:

@@ -45,6 +45,7 @@ def forecast(
     Given a calendar entry's options, it shows what that entry would do on the days that it touches, and saves nothing.
     """
     from controller.files.times import parse_time
+    from controller.reports.airport_edits import airport_edit_notices
     from controller.reports.forecast import forecast_summary
     from controller.usecases.forecasting import forecast_period
 
@@ -54,12 +55,15 @@ def forecast(
     first = parse_time(named, here.zone) if named else None
     span = hours or (None if day else DEFAULT_HOURS)
     if not (fields := entry.fields()) and replaces is None:
-        return forecast_summary(here, *forecast_period(here, first, span, scenario))
-    if scenario:
+        report = forecast_summary(here, *forecast_period(here, first, span, scenario))
+    elif scenario:
         raise InputError("Give --scenario or an entry's options, not both.")
-    if not fields:
+    elif not fields:
         raise InputError("--entry needs something to change, such as --until or --lanes-closed.")
-    return _preview(here, fields, replaces, first, span if named else hours)
+    else:
+        report = _preview(here, fields, replaces, first, span if named else hours)
+    report.notices += airport_edit_notices(here, site.path.parent)
+    return report
 
 
 def _preview(

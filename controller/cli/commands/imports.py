@@ -219,6 +219,7 @@ def flights(
     from controller.reports.imports import import_report
     from controller.reports.progress import working
     from controller.usecases.importing import import_flights_file
+    from controller.usecases.scheduled_seats import follow_schedule
 
     if (period.start or period.end) and not replace:
         raise InputError("--from and --to name the period to replace, so they need --replace.")
@@ -244,7 +245,9 @@ def flights(
     )
     zone, replacing = named_zone(timezone), period.in_zone(here.zone) if replace else None
     with working(f"Reading {file}") as announce:
-        return import_report(import_flights_file(here, file, columns, zone, replacing, announce), "flights", here.zone)
+        summary = import_flights_file(here, file, columns, zone, replacing, announce)
+    follow_schedule(here)
+    return import_report(summary, "flights", here.zone)
 
 
 @command(commands)

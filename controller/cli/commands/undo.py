@@ -63,11 +63,13 @@ def undo(
     """Take an import back: remove what it added and restore what it replaced, after a preview."""
     from controller.reports.undo import undo_report
     from controller.usecases import undoing
+    from controller.usecases.scheduled_seats import follow_schedule
 
     def change(here: "Site") -> Report:
         nonlocal number
         entry, undone = undoing.undo(here, number, consent.reason)
         number = entry.id  # the one that was previewed, whatever is imported meanwhile
+        follow_schedule(here)
         return undo_report(entry, undone, here)
 
     return consent.carry_out(site.open(), change)
@@ -91,12 +93,14 @@ def remove(
     """
     from controller.reports.undo import removal_report
     from controller.usecases import undoing
+    from controller.usecases.scheduled_seats import follow_schedule
 
     if not (period.start and period.end):
         raise InputError("Give the period with both --from and --to.")
 
     def change(here: "Site") -> Report:
         removal = undoing.remove(here, undoing.Kind(kind), *period.in_zone(here.zone), only, consent.reason)
+        follow_schedule(here)
         return removal_report(removal, here)
 
     return consent.carry_out(site.open(), change)

@@ -7,6 +7,7 @@ import pytest
 
 from controller.service.calendar_form import EntryForm
 from controller.storage.journal import actions, calendar
+from estimators.domain.vocabulary import ROADWAYS
 from estimators.errors import InputError
 from tests.support.home import Home
 
@@ -74,9 +75,21 @@ def test_seats_staff_and_shuttles_count_alike_in_all_three_uses(flying):
     tried = means(flying.json("forecast", "--day", DAY, "--scenario", growth)["scenario"])
     assert tried.sum(axis=0) == pytest.approx(after, rel=0.002)
     status, out, err = flying.invoke("choice", "schedule", growth, "--from", DAY)
-    assert (status, f"{after[0] / today[0] - 1:+.1%}" in out, "counts twice" in err) == (0, True, True)
-    assert "usual_seats" in err
+    assert (status, f"{after[0] / today[0] - 1:+.1%}" in out, "usual_seats" in err) == (0, True, True)
     assert forecast(flying) == pytest.approx(tried)
+
+    # The airlines then publish those 11,000 seats, which must not be added a second time.
+    larger = (flying.folder / "flights.csv").read_text().splitlines()
+    larger = [row if EVE in row else row.replace(",180", ",220") for row in larger]
+    flying.run("import", "flights", flying.write("larger.csv", "\n".join(larger)))
+    assert forecast(flying) == pytest.approx(tried, abs=0.11)
+    flying.run("undo", "--yes")
+    assert forecast(flying) == pytest.approx(tried)
+    flying.run("choice", "withdraw", 1)
+    flying.run("import", "flights", "larger.csv")
+    assert means(flying.json("forecast", "--day", DAY, "--scenario", growth)["scenario"]) == pytest.approx(
+        tried, abs=0.11
+    )
 
 
 def test_a_scenario_holds_from_its_day_is_audited_and_can_be_withdrawn(flying):
@@ -135,15 +148,33 @@ def test_a_scenarios_entry_takes_no_second_change_of_demand(home):
         EntryForm(reason="More", roadway="both", demand_percent=120).entry(journal.zone, 0, old)
 
 
-def test_a_price_edited_in_the_airports_file_is_not_cancelled_in_silence(home):
+def test_a_price_edited_in_the_airports_file_is_not_cancelled_in_silence(flying):
+    def notices(*command):
+        status, _, err = home.invoke(*command)
+        assert status == 0, err
+        return err
+
+    home, edit, ahead = flying, "Terminal parking per day: 30 to 60", ("forecast", "--day", DAY)
     home.run("choice", "airport", "init")
+    assert not notices(*ahead)
     assert home.json("choice", "airport", "show", "airport.toml")["cautions"] == []
     text = (home.folder / "airport.toml").read_text()
     home.write("airport.toml", text.replace("terminal_parking_per_day = 30", "terminal_parking_per_day = 60"))
     doubled = home.write("doubled.toml", "[values]\nterminal_parking_per_day = 60")
     today, after = map(totals, home.json("choice", "scenarios", doubled)["outcomes"])
+    assert f"are not installed, and change nothing here: {edit}" in notices(*ahead)
+    assert edit in notices("choice", "trips", "--airport", "airport.toml", "--to", DAY)
     for command in ("show", "install"):
         (caution,) = home.json("choice", "airport", command, "airport.toml")["cautions"]
-        assert "Terminal parking per day: 30 to 60" in caution
+        assert edit in caution
         assert f"As a real change they give Departures {after[0] / today[0] - 1:+.1%}" in caution
-    assert home.json("choice", "airport", "show", "airport.toml")["cautions"] == []
+    home.run("choice", "airport", "install", "airport.toml")
+    assert f"do not respond to them: {edit}" in notices(*ahead)
+    rows = [f"2026-06-01 {n // 4}:{n % 4 * 15:02},{road},{50 + n},24.{n}" for n in range(60) for road in ROADWAYS]
+    home.run("import", "readings", home.write("r.csv", "\n".join(["time,roadway,flow,speed", *rows])))
+    assert edit in notices("fit")
+
+    assert home.json("choice", "airport", "install", home.write("old.toml", text))["cautions"] == []
+    assert not notices(*ahead)
+    home.run("choice", "airport", "install", "airport.toml", "--corrected")
+    assert not notices(*ahead)

@@ -40,6 +40,7 @@ def test_entries_are_taken_as_staff_say_them_and_once_only(api, field):
 
     refusals = {
         "roadway: is required": {"capacity_percent": 50},
+        "roadway: Input should be 'departures', 'arrivals' or 'both'": {"roadway": "x", "capacity_percent": 50},
         "changes nothing": {"roadway": "both"},
         "lanes_closed: is more than there are": {"roadway": "arrivals", "lanes_closed": 5, "lanes": 4},
         "end: must come after the start": {"roadway": "arrivals", "capacity_percent": 0, "end": "2026-05-01"},
@@ -106,3 +107,25 @@ def test_the_command_line_edits_the_calendar(room, api, field, monkeypatch):
     assert "Paving" in operate("list", "--from", "2026-06-01")
     assert operate("remove", 1, "--mistake") == "Removed entry 1."
     assert "no calendar entry 1" in room.home.refusal("operate", "calendar", "change", 1, "--closed")
+
+
+def test_a_scenario_that_is_withdrawn_or_moved_has_the_later_ones_worked_out_again(api, home):
+    for name, price, day in (("first", 60, "2046-06-01"), ("second", 45, "2046-07-01")):
+        home.run(
+            "choice",
+            "schedule",
+            home.write(f"{name}.toml", f"[values]\nterminal_parking_per_day = {price}"),
+            "--from",
+            day,
+        )
+
+    def cheaper():
+        return [each["id"] for each in api.get(CALENDAR).json()["entries"] if "Departures -" in each["what"]]
+
+    assert cheaper() == [2]
+    api.put(f"{CALENDAR}/1", json={"reason": "first", "start": "2046-08-01"}).raise_for_status()
+    assert cheaper() == []
+    api.put(f"{CALENDAR}/1", json={"reason": "first", "start": "2046-06-01"}).raise_for_status()
+    assert cheaper() == [2]
+    api.delete(f"{CALENDAR}/1").raise_for_status()
+    assert cheaper() == []

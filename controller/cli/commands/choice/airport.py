@@ -31,7 +31,7 @@ ZoneTripsOption = Annotated[
 ]
 
 
-def _site_if_any(site: SiteOptions, own_file: Path | None) -> "Site | None":
+def site_if_any(site: SiteOptions, own_file: Path | None) -> "Site | None":
     """A file of one's own needs no site, and is only compared with a site's model where there is one."""
     with suppress(*[InputError] if own_file else []):
         return site.open_if_any()
@@ -41,10 +41,10 @@ def _site_if_any(site: SiteOptions, own_file: Path | None) -> "Site | None":
 @command(airport_commands)
 def init(folder: Annotated[Path, typer.Argument(help="Where to write them.")] = Path()) -> Report:
     """Write the default airport and three scenarios, to edit."""
-    from estimators.access.airport import DEFAULT_AIRPORT_PATH, EXAMPLES
+    from estimators.access.airport import AIRPORT_FILE_NAME, DEFAULT_AIRPORT_PATH, EXAMPLES
 
     scenarios = {example.name: example for example in sorted(EXAMPLES.glob("*.toml"))}
-    copies = list(map(str, copy_to_edit(folder, {"airport.toml": DEFAULT_AIRPORT_PATH} | scenarios)))
+    copies = list(map(str, copy_to_edit(folder, {AIRPORT_FILE_NAME: DEFAULT_AIRPORT_PATH} | scenarios)))
     return told({"written": copies}, f"Wrote {', '.join(copies)}.", f"Next: curbwise choice airport show {copies[0]}")
 
 
@@ -66,23 +66,25 @@ def show(
     from controller.usecases.ground_access import access_outcomes
 
     require_writable([trips, html], [airport, shares])
-    return access_summary(access_outcomes(_site_if_any(site, airport or shares), airport, shares, ()), trips)
+    return access_summary(access_outcomes(site_if_any(site, airport or shares), airport, shares, ()), trips)
 
 
 @command(airport_commands)
 def install(
     airport: Annotated[Path | None, typer.Argument(help="An airport's file. Without one, the default.")] = None,
     shares: SharesOption = None,
+    corrected: Annotated[
+        bool, typer.Option("--corrected", help="The edited prices and times only correct mistakes in the old ones.")
+    ] = False,
     *,
     site: SiteOptions,
 ) -> Report:
     """Make this the site's ground-access model, and say what that changes."""
-    from controller.files.airport import load_airport
     from controller.reports.scheduled_scenarios import installed_summary
     from controller.usecases import scheduled_scenarios
 
     here = site.open()
-    return installed_summary(here, scheduled_scenarios.install(here, load_airport(airport, shares)))
+    return installed_summary(here, scheduled_scenarios.install(here, airport, shares, corrected))
 
 
 @command(commands)
@@ -100,7 +102,7 @@ def scenarios(
     from controller.usecases.ground_access import access_outcomes
 
     require_writable([trips, html], [airport, shares, *files])
-    return access_summary(access_outcomes(_site_if_any(site, airport or shares), airport, shares, files), trips)
+    return access_summary(access_outcomes(site_if_any(site, airport or shares), airport, shares, files), trips)
 
 
 @command(commands)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from controller.cli.command import command
-from controller.cli.commands.choice.airport import AirportOption, SharesOption
+from controller.cli.commands.choice.airport import AirportOption, SharesOption, site_if_any
 from controller.cli.options import DateOrderOption, HtmlOption, PeriodOptions, SiteOptions, ZoneOption, named_zone
 from controller.files.destinations import require_writable
 from controller.reports.report import Report, spreadsheet
@@ -40,6 +40,7 @@ def price(
     from controller.usecases.ground_access import price_sweep
 
     require_writable([html], [airport, shares, scenario])
+    _warn_of_cancelled_edits(site, airport, shares)
     here = None if airport or shares else site.open_if_any()
     return sweep_report(*price_sweep(here, airport, shares, scenario, product, (low, high), limit))
 
@@ -68,5 +69,15 @@ def trips(
     from controller.usecases.ground_access import trip_table
     from controller.usecases.schedules import ScheduleSource
 
+    _warn_of_cancelled_edits(site, airport, shares)
     source = ScheduleSource(site.open_if_any(), flights, named_zone(timezone), date_order, period.in_zone)
     return spreadsheet(trip_table(source, airport, shares, scenario, warn))
+
+
+def _warn_of_cancelled_edits(site: SiteOptions, airport: Path | None, shares: Path | None) -> None:
+    from controller.reports.access_inputs import cancelled_edits_caution
+    from controller.reports.text import warn
+    from controller.usecases.ground_access import access_outcomes
+
+    if airport and (found := access_outcomes(site_if_any(site, airport), airport, shares, ())).cancelled:
+        warn(cancelled_edits_caution(found.cancelled[0], found.each[0], found.cancelled[1]))
