@@ -147,7 +147,9 @@ def parse(text: str) -> Expression:
         raise ValueError(f"the expression is longer than the limit of {MAX_CHARACTERS} characters")
     reader = _Reader()
     try:
-        tree = ast.parse(_TOKENS.sub(reader.stand_in, " ".join(text.split())).translate(TYPOGRAPHY), mode="eval").body
+        # Spaces are evened out only once the names are gone, since those in `backticks` must match the column's.
+        code = " ".join(_TOKENS.sub(reader.stand_in, text).split())
+        tree = ast.parse(code.translate(TYPOGRAPHY), mode="eval").body
         step = reader.step(tree, 0)
         factors = tuple(name for name in reader.factors(tree) if reader.used.count(name) == 1)
         divisions = (node for node in ast.walk(tree) if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div))

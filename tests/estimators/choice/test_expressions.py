@@ -87,3 +87,9 @@ def joined(inner):
 def test_an_expression_means_what_it_means_in_python(formula):
     frame = pd.DataFrame({"a": [0, 1, 2], "c": [2, -1, 2]})
     assert evaluate(formula, frame).tolist() == [eval(formula, row) for row in frame.to_dict("records")]
+
+
+@pytest.mark.parametrize("name", ["travel  time", "travel\N{NO-BREAK SPACE}time", "travel\ntime"])
+def test_backticks_name_a_column_whatever_spaces_it_has(name):
+    frame = pd.DataFrame({name: [1, 2], "travel time": [5, 6]})
+    assert evaluate(f" 2 *\n  `{name}`", frame).tolist() == [2, 4]
