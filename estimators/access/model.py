@@ -77,7 +77,7 @@ class AccessModel:
             formulas += [mode.miles for mode in market.modes.values() if mode.miles]
             used |= {*model.specification.columns(choices=False), *(key for f in formulas for key in parse(f).names)}
         if scenario:
-            self._check_heeded(scenario, travel, used)
+            self._check_heeded(scenario, travel, used - {PEOPLE})
         return count_vehicles(airport, travel, scenario)
 
     def after(self, scenario: Scenario) -> Self:

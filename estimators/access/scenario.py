@@ -31,16 +31,13 @@ class Scenario(Document):
     @model_validator(mode="after")
     def _leaves_the_calibration_alone(self) -> "Scenario":
         for market, overlay in (("passengers", self.passengers), ("employees", self.employees)):
-            if settled := [key for key in overlay if key.strip().lower() in _SETTLED]:
+            settled = [key for key in _tidied(overlay) if key in _SETTLED]
+            segments = _tidied(_tidied(overlay).get("segments"))
+            settled += [f"segments.{name}.shares" for name, keys in segments.items() if "shares" in _tidied(keys)]
+            if settled:
                 raise ValueError(f"{market}.{settled[0]} describes today, so it belongs in the airport's file")
-            segments = overlay.get("segments")
-            for name, keys in segments.items() if isinstance(segments, dict) else ():
-                if isinstance(keys, dict) and "shares" in map(str.lower, keys):
-                    raise ValueError(
-                        f"{market}.segments.{name}.shares describes today, so it belongs in the airport's file"
-                    )
         for name, keys in self.parking.items():
-            if isinstance(keys, dict) and "full_today" in map(str.lower, keys):
+            if "full_today" in _tidied(keys):
                 raise ValueError(f"parking.{name}.full_today describes today. In a scenario, give `spaces`")
         return self
 
@@ -55,3 +52,8 @@ class Scenario(Document):
             return Airport.model_validate(merged(airport.model_dump(), overlay))
         except ValueError as error:
             raise InputError(explain(error)) from None
+
+
+def _tidied(table: Any) -> dict[str, Any]:
+    """A table with its keys spelt as the airport will read them. Anything else is left for validation to refuse."""
+    return {key.strip().lower(): value for key, value in table.items()} if isinstance(table, dict) else {}

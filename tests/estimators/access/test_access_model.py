@@ -201,3 +201,20 @@ def test_a_scenario_that_would_be_ignored_or_misread_is_refused(default, scenari
 def test_a_share_beyond_those_who_could_choose_the_mode_is_refused(default):
     with pytest.raises(InputError, match="park_terminal cannot have a share"):
         AccessModel.default(default.airport.passengers.shares | {"park_terminal": 5})
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [
+        {"passengers": {"Segments": {"resident_business": {"Shares": {"taxi": 1}}}}},
+        {"parking": {"terminal": {"Full_Today ": 0.1}}},
+    ],
+)
+def test_a_scenario_cannot_set_what_describes_today_in_any_spelling(tables):
+    with pytest.raises(ValueError, match="describes today"):
+        Scenario.model_validate(tables)
+
+
+def test_a_misspelt_value_is_offered_only_names_that_a_person_can_set(default):
+    with pytest.raises(InputError, match="There are: days, "):
+        default.outcome(Scenario(values={"x": 1}))
