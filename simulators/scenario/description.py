@@ -1,6 +1,6 @@
 """The file that describes a simulated airport."""
 
-from datetime import date, datetime
+from datetime import date
 from enum import StrEnum
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from pydantic import ConfigDict, Field, PositiveInt, ValidationInfo, field_validator
 
 from estimators.domain.fields import Unit, Zone
+from estimators.domain.local_time import day_bounds
 from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, MINUTE, Instant, Roadway, SpeedUnit
 from estimators.support.documents import Document, merged
 
@@ -37,9 +38,9 @@ class Level(Described):
     """Count only vehicles that stop at this curb."""
     other_vehicles_per_hour: float = Field(24, ge=0, le=20_000)
     """Staff, shuttles and others who come at any hour."""
-    offset_minutes: float = Field(gt=0, le=240)
+    offset_minutes: float = Field(ge=1, le=240)
     """The median time at the curb: before a departure, or after a landing."""
-    offset_spread: float = Field(0.33, gt=0, le=1)
+    offset_spread: float = Field(0.33, ge=0.02, le=1)
     """The standard deviation of its logarithm."""
     spaces: int = Field(ge=1, le=1000)
     """How many vehicles can stand at the curb."""
@@ -92,7 +93,7 @@ class Scenario(Described):
     """mph or km/h."""
     first_day: date = Field(date(2026, 3, 23), ge=date(1991, 1, 1), le=date(2090, 1, 1))
     timetable_seed: int = Field(0, ge=0)
-    """Another one gives another timetable. The seed of a run changes only the drivers and the day's luck."""
+    """Another one gives another timetable. The seed of a run changes only the drivers and each day's events."""
     seats: tuple[Annotated[int, Field(ge=1, le=1000)], ...] = Field((70, 140, 160, 160, 190, 190, 260), min_length=1)
     """Each flight gets one of these."""
     load_factor: Share = 0.83
@@ -165,4 +166,4 @@ class Scenario(Described):
 
     @property
     def start(self) -> Instant:
-        return int(datetime.combine(self.first_day, datetime.min.time(), self.timezone).timestamp())
+        return day_bounds(self.first_day, self.timezone)[0]

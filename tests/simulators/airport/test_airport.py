@@ -165,3 +165,12 @@ def test_flights_keep_their_local_times_when_the_clocks_change():
 def test_more_vehicles_than_memory_can_hold_are_refused():
     with pytest.raises(InputError, match="Simulate fewer days"):
         Airport(steady(20_000, 10), 1000, 1)
+
+
+def test_a_curb_profile_is_refused_before_it_is_too_narrow_to_hold_anybody():
+    for level in ({"offset_spread": 1e-5}, {"offset_minutes": 1e-9}):
+        with pytest.raises(ValueError, match=f"departures.{next(iter(level))}"):
+            Scenario(departures=level)
+    narrowest = Scenario(departures={"offset_minutes": 1, "offset_spread": 0.02})
+    drivers = [len(Airport(scenario, 1, 1).drivers.seconds) for scenario in (narrowest, Scenario())]
+    assert drivers[0] == pytest.approx(drivers[1], rel=0.05)
