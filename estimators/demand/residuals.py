@@ -209,7 +209,7 @@ def _drift_correlation(step: int, steps: int, series: int) -> Floats:
     return np.kron(in_time, np.where(np.eye(series), 1, DRIFT_BETWEEN_SERIES))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=16)  # at a step of one minute each takes 9 MB, and a backtest makes one a night
 def _covariances(step: int, level: tuple[Grid, ...], bursts: Grid, timing: Grid, steps: int) -> Floats:
     """The unscaled covariance of each component. Rows and columns run over the series within each step."""
     hours = _hours_apart(step, steps)

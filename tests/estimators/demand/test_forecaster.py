@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import replace
 from zoneinfo import ZoneInfo
 
@@ -7,6 +8,7 @@ from scipy import signal
 
 from estimators.demand import backtest
 from estimators.demand.chain import default_chain
+from estimators.demand.first_days import from_chain_alone
 from estimators.demand.fit import fit_forecaster
 from estimators.demand.series import Series
 from estimators.domain.flights import NO_FLIGHTS, Flights
@@ -157,3 +159,20 @@ def test_erratic_hours_widen_the_band():
     calm = forecaster.forecast(past, 4).deviation
     past.counts[-12:, 0] += np.tile([35, -35], 6)
     assert (forecaster.forecast(past, 4).deviation > 1.5 * calm).all()
+
+
+def test_nightly_refits_do_not_pile_up_in_memory():
+    residuals, rows = from_chain_alone(default_chain()).residuals, 60
+    baseline, one_covariance = np.full((rows, 2), 100.0), 3 * (2 * rows) ** 2 * 8
+
+    def forecast(night):
+        refitted = residuals.model_copy(update={"timing": ((0.1, 0.2), (0.5, night / 100))})
+        refitted.condition(baseline, np.arange(rows) * INTERVAL, baseline[:8], np.zeros((8, 2)), ())
+
+    forecast(0)
+    tracemalloc.start()
+    for night in range(60):
+        forecast(night)
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < 20 * one_covariance
