@@ -43,6 +43,9 @@ def forecast(
 
     It starts now, or where the stored data ends. Flights alone are enough for a first forecast.
     Given a calendar entry's options, it shows what that entry would do on the days that it touches, and saves nothing.
+
+    An entry's comparison covers a week at most, and is under `with_entry` in the JSON. Messages are worked out every 15
+    minutes, whatever the site's step. In shadow mode, the jams and delay are those under a dark sign.
     """
     from controller.files.times import parse_time
     from controller.reports.airport_edits import airport_edit_notices
