@@ -40,6 +40,7 @@ def summary_document(replay: Replay) -> dict[str, Any]:
         "step_minutes": replay.step // MINUTE,
         "hours_lit": {m: sum(off - on for on, off, shown in replay.periods if shown is m) / HOUR for m in DIVERSIONS},
         "fitted_on_period": replay.fitted_on_period,
+        "trial": replay.is_trial,
         "cautions": cautions(replay),
         "what_if": replay.what_if and replay.what_if.model_dump(),
     }
@@ -115,6 +116,9 @@ def reproduction(fit: Reproduction) -> str:
 
 def cautions(replay: Replay) -> list[str]:
     notes = []
+    if replay.model and replay.is_trial:
+        until = date_and_time(replay.model.history_end, replay.history.zone)
+        notes.append(f"This uses the trial fit on the history up to {until}, not the model that the site runs on.")
     if replay.fitted_on_period:
         notes.append(
             "The model was fitted on this period or on later history, which flatters it. "
@@ -127,8 +131,6 @@ def cautions(replay: Replay) -> list[str]:
     if not replay.what_if:
         return [*notes, "There is no what-if, since this period has too few sound readings of both roadways."]
     notes += filter(None, (r.caveat(m) for r, m in zip(replay.setting.response.messages, DIVERSIONS, strict=True)))
-    if replay.step < INTERVAL:
-        notes.append("The what-if decides every 15 minutes, so it leaves out what the site's shorter step gains.")
     if replay.what_if.hours_a_day < DAY / HOUR:
         notes.append(f"A day here is only the {counted(replay.what_if.hours_a_day, 'hour')} of it with readings.")
     if (blind := _failsafes(replay) / len(replay.decisions)) > 0.1:

@@ -142,7 +142,7 @@ def _configured(learned: SpeedFlowCurve | None, settings: RoadwaySettings) -> Sp
     return learned.model_copy(update=given)
 
 
-def replay_model(site: Site, start: Instant) -> SiteModel | None:
-    """The last trial fit, if it has seen nothing from `start` on. Otherwise the model in use."""
+def trial_model(site: Site, start: Instant) -> SiteModel | None:
+    """The last trial fit, if it has seen nothing from `start` on."""
     trial = load_model(site, site.trial_model_path)
-    return trial if trial and trial.history_end <= start else load_model(site)
+    return trial if trial and trial.history_end <= start else None

@@ -17,13 +17,13 @@ from controller.storage.journal import history as journal_history
 from controller.storage.journal import step_readings
 from controller.storage.site import Site
 from controller.usecases.autopilot import Autopilot
-from controller.usecases.models import each_curve, replay_model, site_curves, site_dynamics, site_rules
+from controller.usecases.models import each_curve, load_model, site_curves, site_dynamics, site_rules, trial_model
 from controller.usecases.periods import recorded_part
 from controller.usecases.progress import Progress, unwatched
 from estimators.detectors.congestion import Curves
 from estimators.detectors.faults import sound_history
 from estimators.domain.history import History, SignPeriod
-from estimators.domain.vocabulary import INTERVAL, MINUTE, ROADWAYS, WEEK, Instant
+from estimators.domain.vocabulary import INTERVAL, ROADWAYS, WEEK, Instant
 from estimators.errors import InputError
 from estimators.site.model import SiteModel
 from estimators.support.arrays import Floats, Ints
@@ -31,8 +31,8 @@ from simulators.replay import what_if
 from simulators.replay.delay import had_delay
 from simulators.replay.stretches import WARM_UP, Setting
 
-WORTH_PROCESSES = 3 * WEEK
-"""A shorter period does not repay starting other processes."""
+WORTH_PROCESSES = 3 * WEEK // INTERVAL
+"""Fewer decisions do not repay starting other processes."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,8 @@ class Replay:
     """None without a queue model, or without sound readings of both roadways."""
     setting: Setting | None
     step: int = INTERVAL
+    is_trial: bool = False
+    """Whether the model is that of a trial fit, not the one in use."""
 
     @property
     def periods(self) -> list[SignPeriod]:
@@ -63,7 +65,8 @@ class Replay:
 
 def replay_site(site: Site, start: Instant, end: Instant, progress: Progress = unwatched, cores: int = 1) -> Replay:
     """The decisions are those that take effect from `start` until just before `end`."""
-    model = replay_model(site, start)
+    trial = trial_model(site, start)
+    model = trial or load_model(site)
     rules = site_rules(site, model)
     with site.open_journal() as journal:
         first, last = recorded_part(journal, start, end)
@@ -91,19 +94,13 @@ def replay_site(site: Site, start: Instant, end: Instant, progress: Progress = u
         jobs.append(partial(_decide_week, seen, rules, warm_up.tolist(), week.tolist()))
     weeks, sound = len(jobs), sound_history(history, rules.curves)
     if setting := site_setting(site, model, sound.between(first, last)):
-        try_signs = partial(what_if.try_signs, setting, partial(Autopilot, _quarter_hourly(site, model, rules)))
-        jobs += [partial(try_signs, *stretch) for stretch in what_if.stretches(sound, first)]
-    cores = cores if len(period) * INTERVAL >= WORTH_PROCESSES else 1
+        try_signs = partial(what_if.try_signs, setting, partial(Autopilot, rules), step=site.step_seconds)
+        jobs += [partial(try_signs, *stretch) for stretch in what_if.stretches(sound, first, site.step_seconds)]
+    cores = cores if len(period) * INTERVAL // site.step_seconds >= WORTH_PROCESSES else 1
     results = list(progress(_run(jobs, cores), "Replaying", len(jobs)))
     worth = what_if.summarise(results[weeks:]) if results[weeks:] else None
     decisions = [decision for week in results[:weeks] for decision in week]
-    return Replay(period, rules.curves, model, decisions, worth, setting, site.step_seconds)
-
-
-def _quarter_hourly(site: Site, model: SiteModel | None, rules: Rules) -> Rules:
-    """The what-if's queue model gives a reading every 15 minutes, whatever the site's step."""
-    settings = site.settings.model_copy(update={"step_minutes": INTERVAL // MINUTE})
-    return rules if site.step_seconds == INTERVAL else site_rules(replace(site, settings=settings), model)
+    return Replay(period, rules.curves, model, decisions, worth, setting, site.step_seconds, trial is not None)
 
 
 def site_setting(site: Site, model: SiteModel | None, period: History) -> Setting | None:

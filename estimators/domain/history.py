@@ -104,6 +104,12 @@ class History:
         flights, events = self.flights.around(start, end), self.events.around(start, end)
         return self.of_steps(self.steps.covering(start, end), self.zone, self.speed_unit, flights, events)
 
+    def pool_steps(self, row: int) -> None:
+        """For a simulation that fills in the steps as it goes: writes this interval's reading from them."""
+        start = self.start + row * INTERVAL
+        pooled = self.steps.between(start, start + INTERVAL).pooled()
+        self.flow[row], self.speed[row], self.lit[row] = (each[0] for each in pooled)
+
     def without(self, unusable: Bools) -> Self:
         """The same history with these readings missing."""
         flow, speed = np.where(unusable, np.nan, self.flow), np.where(unusable, np.nan, self.speed)

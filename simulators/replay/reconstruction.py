@@ -1,5 +1,6 @@
 """A site's own roadways as its queue model has them, with a given demand, ready to run under any sign."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,10 +9,11 @@ import numpy as np
 from estimators.demand.announced import closed_shares
 from estimators.detectors.congestion import Curves, critical_ratios, free_speed_at
 from estimators.domain.history import History
+from estimators.domain.steps import Steps
 from estimators.domain.vocabulary import HOUR, INTERVAL
 from estimators.queue.cuts import announced_cuts
 from estimators.queue.evidence import gather
-from estimators.queue.model import SUBSTEPS, QueueParameters, advance, observe, shocks
+from estimators.queue.model import SUBSTEPS, QueueParameters, advance, observe, per_step, shocks
 from estimators.queue.particle_filter import draw_history
 from estimators.site.model import Dynamics
 from estimators.support.arrays import Bools, Floats
@@ -35,7 +37,7 @@ class Run:
 
 @dataclass(frozen=True)
 class Reconstruction:
-    """Arrays are by interval and roadway."""
+    """Arrays are by step and roadway."""
 
     history: History
     """Gives the period, its flights and its calendar."""
@@ -44,7 +46,10 @@ class Reconstruction:
     demand: Floats
     loss: Floats
     noise: Floats
-    """Each interval's shocks to the queue, then its count and speed errors. Every sign meets the same."""
+    """Each step's shocks to the queue, then its count and speed errors. Every sign meets the same."""
+    seconds: int = INTERVAL
+    bunching: Floats | None = None
+    """At a shorter step: how far each count strays from the flow, in square roots of it."""
 
     @classmethod
     def draw(cls, history: History, curves: Curves, dynamics: Dynamics, rates: Floats, seed: int) -> Self:
@@ -66,7 +71,7 @@ class Reconstruction:
 
     def had_drivers_obeyed(self, rates: Floats, usual: Floats) -> Self:
         """Had more obeyed the logged sign than `usual`, more must have wanted the roadway for the same readings."""
-        shares, usual_shares = (self.history.lit * table[self.history.hour_of_day] for table in (rates, usual))
+        shares, usual_shares = (self._by_step(self.history.lit) * self._hourly(table) for table in (rates, usual))
         demand = self.demand * (1 - usual_shares) / (1 - shares)
         return replace(self, demand=np.maximum(demand - (demand * shares - self.demand * usual_shares)[:, ::-1], 0))
 
@@ -78,36 +83,109 @@ class Reconstruction:
         parameters = dynamics.queues[0].parameters, dynamics.queues[1].parameters
         return cls(history, curves, parameters, demand, cuts, np.zeros((*demand.shape, 2 * SUBSTEPS + 2)))
 
+    def at_step(self, seconds: int, seed: int) -> Self:
+        """The same vehicles, incidents and shocks, read and decided at a shorter step."""
+        if seconds == self.seconds:
+            return self
+        per, rng = INTERVAL // seconds, np.random.default_rng([seed, 2])
+        parts = shocks(seconds).shape[1] // 2
+        # The queue's constants were fitted to shocks that last a substep. Finer ones would tip it into jams that the
+        # road never had, so they go only into the counts.
+        arriving, served = (_spread(each, per, parts) for each in np.split(self.noise[..., :-2], 2, axis=-1))
+        even, surge = self.demand[:, None] / per, arriving.mean(axis=-1)
+        demand = np.maximum(even + np.sqrt(even * parts) * surge, 0)
+        demand *= even / np.maximum(demand.mean(axis=1, keepdims=True), 1e-9)
+        errors = [_spread(self.noise[..., [k]], per, 1) + _detail(len(demand), 1, per, rng) for k in (-2, -1)]
+        noise = np.concatenate([arriving - surge[..., None], served, *errors], axis=-1)
+        return replace(
+            self,
+            parameters=(per_step(self.parameters[0], seconds), per_step(self.parameters[1], seconds)),
+            demand=demand.reshape(-1, 2),
+            loss=self.loss.repeat(per, axis=0),
+            noise=noise.reshape(-1, *noise.shape[2:]),
+            seconds=seconds,
+            bunching=_detail(len(demand), SUBSTEPS, per, rng).reshape(-1, 2),
+        )
+
     def under_plan(self, lit: Floats, rates: Floats) -> Run:
-        """`lit` is as in History, and `rates` the response by hour of day and roadway."""
-        result, shares = np.empty((4, *lit.shape)), lit * rates[self.history.hour_of_day]
-        _simulate(*self.parameters, np.zeros(2), self.demand, self.loss, shares, self.noise, result, 0, len(lit))
-        speed = np.column_stack([free_speed_at(curve, result[FLOW, :, r]) for r, curve in enumerate(self.curves)])
-        history = replace(self.history, flow=result[FLOW], speed=speed * result[SPEED_SHARE], lit=lit)
-        return Run(history, critical_ratios(history, self.curves) < 1, result[QUEUED_HOURS], result[DIVERTED])
+        """`lit` is as in History, by interval or by step, and `rates` the response by hour of day and roadway."""
+        lit, per = self._by_step(lit), INTERVAL // self.seconds
+        result = np.empty((4, *lit.shape))
+        self._advance(np.zeros(2), lit * self._hourly(rates), result, 0, len(lit))
+        history = self._read(result[FLOW], self._speeds(result, 0, len(lit)), lit)
+        queued_hours, diverted = result[QUEUED_HOURS:].reshape(2, -1, per, 2).sum(axis=2)
+        return Run(history, critical_ratios(history, self.curves) < 1, queued_hours, diverted)
 
     def under_policy(self, policy: SignPolicy, rates: Floats) -> Run:
         """The policy sees what the detectors would have shown under its own messages."""
         result, (speed, lit, shares) = np.zeros((4, *self.demand.shape)), np.zeros((3, *self.demand.shape))
-        seen = replace(self.history, flow=result[FLOW], speed=speed, lit=lit)
-        hourly, queues = rates[seen.hour_of_day], np.zeros(2)
-        load = (self.demand / (1 - self.loss) / [p.capacity for p in self.parameters]).max(axis=1)
-        closed = closed_shares(seen.events, seen.start, len(seen)).any(axis=1)
-        busy = np.convolve((load > IDLE_LOAD) | closed, np.ones(5))[2:][: len(load)] > 0
-        for t in range(len(seen)):
+        seen, per = self._read(result[FLOW], speed, lit), INTERVAL // self.seconds
+        hourly, queues, busy = self._hourly(rates), np.zeros(2), self._busy()
+        for t, now in enumerate(seen.steps.times.tolist()):
             if t and (busy[t] or queues.any() or lit[t - 1].any()):
-                message = policy(seen.between(seen.start, seen.start + t * INTERVAL)).message
+                message = policy(seen.between(seen.start, now)).message
                 if message.lit:
                     lit[t, message.sending.column] = 1
                     shares[t] = lit[t] * hourly[t]
-            _simulate(*self.parameters, queues, self.demand, self.loss, shares, self.noise, result, t, t + 1)
-            for r, curve in enumerate(self.curves):
-                speed[t, r] = free_speed_at(curve, result[FLOW, t, r]) * result[SPEED_SHARE, t, r]
+            self._advance(queues, shares, result, t, t + 1)
+            speed[t] = self._speeds(result, t, t + 1)
+            if seen.fine is not None and (t + 1) % per == 0:
+                seen.pool_steps(t // per)
         return self.under_plan(lit, rates)
+
+    def _busy(self) -> Bools:
+        """By step: within half an hour of a load or a closure that could call for a message."""
+        history, per = self.history, INTERVAL // self.seconds
+        loads = self.demand / (1 - self.loss) / [p.capacity for p in self.parameters]
+        load = loads.reshape(-1, per, 2).mean(axis=1).max(axis=1)
+        closed = closed_shares(history.events, history.start, len(history)).any(axis=1)
+        return (np.convolve((load > IDLE_LOAD) | closed, np.ones(5))[2:][: len(load)] > 0).repeat(per)
+
+    def _by_step(self, rows: Floats) -> Floats:
+        return rows.repeat(len(self.demand) // len(rows), axis=0)
+
+    def _hourly(self, rates: Floats) -> Floats:
+        return self._by_step(rates[self.history.hour_of_day])
+
+    def _advance(self, queues: Floats, shares: Floats, result: Floats, first: int, last: int) -> None:
+        _simulate(
+            *self.parameters, queues, self.demand, self.loss, shares, self.noise, self.seconds, result, first, last
+        )
+        if self.bunching is not None:
+            flow = result[FLOW, first:last]
+            flow[:] = np.maximum(flow + np.sqrt(flow) * self.bunching[first:last], 0)
+
+    def _speeds(self, result: Floats, first: int, last: int) -> Floats:
+        """Of these steps. The free branch goes by the flow of the 15 minutes that end with each."""
+        per = INTERVAL // self.seconds
+        since = max(first + 1 - per, 0)
+        free = [
+            free_speed_at(curve, np.convolve(result[FLOW, since:last, r], np.ones(per))[first - since : last - since])
+            for r, curve in enumerate(self.curves)
+        ]
+        return np.asarray(np.transpose(free) * result[SPEED_SHARE, first:last])
+
+    def _read(self, flow: Floats, speed: Floats, lit: Floats) -> History:
+        steps = Steps(self.history.start, self.seconds, flow, speed, lit)
+        flow, speed, lit = steps.pooled()
+        return replace(self.history, flow=flow, speed=speed, lit=lit, fine=steps if self.seconds < INTERVAL else None)
 
 
 def _fresh_shocks(intervals: int, rng: np.random.Generator) -> Floats:
     return np.concatenate([rng.choice(shocks(), (intervals, 2)), rng.standard_normal((intervals, 2, 2))], axis=-1)
+
+
+def _spread(draws: Floats, steps: int, parts: int) -> Floats:
+    """Standard normal draws by interval, roadway and part, spread evenly by interval, step, roadway and new part."""
+    slices = math.lcm(draws.shape[-1], steps * parts) // draws.shape[-1]
+    grouped = draws.repeat(slices, axis=-1).reshape(len(draws), 2, steps, parts, -1)
+    return np.asarray(grouped.sum(axis=-1).swapaxes(1, 2) / math.sqrt(slices * grouped.shape[-1]))
+
+
+def _detail(intervals: int, parts: int, steps: int, rng: np.random.Generator) -> Floats:
+    """What `_spread` draws of so many parts lack of being standard normal again. It sums to zero in each part."""
+    fine = rng.standard_normal((intervals, 2, parts, math.lcm(parts, steps) // parts))
+    return _spread((fine - fine.mean(axis=-1, keepdims=True)).reshape(intervals, 2, -1), steps, 1)
 
 
 @kernel
@@ -119,6 +197,7 @@ def _simulate(
     loss: Floats,
     shares: Floats,
     noise: Floats,
+    seconds: int,
     result: Floats,
     first: int,
     last: int,
@@ -127,8 +206,9 @@ def _simulate(
         for r in range(2):
             p, diverted = departures if r == 0 else arrivals, demand[t, r] * shares[t, r]
             coming = demand[t, r] - diverted + demand[t, 1 - r] * shares[t, 1 - r]
-            after, felt, mean = advance(p, queues[r], coming, loss[t, r], noise[t, r])
+            shock = noise[t, r] if seconds == INTERVAL else noise[t, r, :-2]
+            after, felt, mean = advance(p, queues[r], coming, loss[t, r], shock)
             flow, speed_share, scatter = observe(p, queues[r], after, felt, coming)
             result[FLOW, t, r] = max(0.0, flow * (1 + p.count_error * noise[t, r, -2]))
             result[SPEED_SHARE, t, r] = speed_share * np.exp(scatter * noise[t, r, -1])
-            result[QUEUED_HOURS, t, r], result[DIVERTED, t, r], queues[r] = mean * INTERVAL / HOUR, diverted, after
+            result[QUEUED_HOURS, t, r], result[DIVERTED, t, r], queues[r] = mean * seconds / HOUR, diverted, after

@@ -19,8 +19,10 @@ from simulators.trial.rules import SpeedThreshold
 SIGNS = ("logged", "dark", "threshold", "curbwise")
 MOST_WEEKS = 18
 """Of a longer period, this many weeks are simulated, evenly spread."""
-LEAST_DAYS = 28
-"""A shorter period is reconstructed several times, up to 8, to make about this many."""
+ONE_WEEK_IN = {5 * MINUTE: 2, MINUTE: 4}
+"""A shorter step takes more decisions, so fewer weeks are simulated."""
+LEAST_DAYS = {INTERVAL: 28, 5 * MINUTE: 14, MINUTE: 7}
+"""By step. A shorter period is reconstructed several times, up to 8, to make about this many."""
 RESPONSE_DRAWS = 40
 
 
@@ -66,20 +68,26 @@ class Trials:
     """The local time of day of each interval with readings, in intervals."""
 
 
-def stretches(history: History, start: Instant) -> list[tuple[Stretch, int]]:
+def stretches(history: History, start: Instant, step: int = INTERVAL) -> list[tuple[Stretch, int]]:
     """The pieces to simulate, each with a seed. They are independent, so they can run side by side."""
     chosen = weeks(history, start)
+    if step < INTERVAL:  # the last is passed over, since it may be only a few hours
+        chosen = chosen[: -1 : ONE_WEEK_IN[step]] or chosen
     if len(chosen) > MOST_WEEKS:
         chosen = [chosen[round(place)] for place in np.linspace(0, len(chosen) - 1, MOST_WEEKS)]
-    repeats = int(np.clip(LEAST_DAYS // max(history.between(start, history.end).days_recorded, 1), 1, 8))
+    repeats = int(np.clip(LEAST_DAYS[step] // max(history.between(start, history.end).days_recorded, 1), 1, 8))
     return [(week, seed) for seed, week in enumerate(chosen * repeats)]
 
 
-def try_signs(setting: Setting, new_controller: Callable[[], SignPolicy], stretch: Stretch, seed: int) -> Trials:
+def try_signs(
+    setting: Setting, new_controller: Callable[[], SignPolicy], stretch: Stretch, seed: int, step: int = INTERVAL
+) -> Trials:
+    """The threshold and the controller get readings, and decide, every `step` seconds."""
     really_lit = stretch.history.lit
     stretch = stretch._replace(history=setting.response.at_todays_rates(stretch.history))
     history, counted, rates = stretch.history, stretch.counted, setting.mean_rates
-    world, count = setting.reconstruct(history, seed), setting.delay_count(history)
+    drawn, count = setting.reconstruct(history, seed), setting.delay_count(history)
+    world = drawn.at_step(step, seed)
     threshold = SpeedThreshold((setting.curves[0].critical_speed, setting.curves[1].critical_speed))
     tried = [
         world.under_plan(history.lit, rates),
@@ -100,7 +108,7 @@ def try_signs(setting: Setting, new_controller: Callable[[], SignPolicy], stretc
 
     def under(draw: Floats) -> list[Run]:
         other = world.had_drivers_obeyed(draw, rates)
-        return [other.under_plan(run.history.lit, draw) for run in tried]
+        return [other.under_plan(run.history.steps.lit, draw) for run in tried]
 
     daily = [by_day(tried), *(by_day(under(draw)) for draw in setting.response.rate_draws[:RESPONSE_DRAWS])]
     jams = tried[1].congested & counted[:, None]
@@ -108,7 +116,7 @@ def try_signs(setting: Setting, new_controller: Callable[[], SignPolicy], stretc
         stretch.start,
         np.array(daily),
         [_warnings(jams, shares) for shares in lit],
-        setting.congestion(stretch, world, seed),
+        setting.congestion(stretch, drawn, seed),
         wall_seconds(history.times[counted], history.zone) % DAY // INTERVAL,
     )
 

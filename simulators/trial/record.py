@@ -56,9 +56,7 @@ class Trial:
                 period = period._replace(start=self.signs.pop().start)
             self.signs.append(period)
         if self.history.fine is not None and self.world.now % INTERVAL == 0:
-            history, interval = self.history, row // steps.per_interval
-            pooled = steps.between(self.world.now - INTERVAL, self.world.now).pooled()
-            history.flow[interval], history.speed[interval], history.lit[interval] = (each[0] for each in pooled)
+            self.history.pool_steps(row // steps.per_interval)
         self.outcomes.append(outcome)
         return outcome
 

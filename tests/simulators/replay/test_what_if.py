@@ -42,3 +42,10 @@ def test_each_week_is_warmed_up_on_the_half_day_before_it_which_does_not_count()
     history = History(0, ZoneInfo("UTC"), SpeedUnit.MPH, ones, ones, 0 * ones)
     weeks = {(week.history.start, week.start, week.counted.sum()) for week, _ in stretches(history, DAY)}
     assert weeks == {(DAY // 2, DAY, 7 * 96), (8 * DAY - DAY // 2, 8 * DAY, 1)}
+
+
+@pytest.mark.parametrize(("minutes", "days", "first_days"), [(1, 30, [0]), (1, 60, [0, 28]), (5, 30, [0, 14])])
+def test_at_a_shorter_step_fewer_weeks_are_simulated(minutes, days, first_days):
+    ones = np.ones((days * 96, 2))
+    history = History(0, ZoneInfo("UTC"), SpeedUnit.MPH, ones, ones, 0 * ones)
+    assert [week.start // DAY for week, _ in stretches(history, 0, minutes * 60)] == first_days
