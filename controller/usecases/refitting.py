@@ -34,7 +34,8 @@ class Limits(NamedTuple):
 SAME_DAYS = {"flow": Limits(1.3, 0.02), "speed": Limits(2, 0.03)}
 """Against the last model, on the same days."""
 OWN_DAYS = {"flow": Limits(2, 0.1), "speed": Limits(3, 0.05)}
-"""Against what the last model scored when it was fitted. This catches readings that no model could predict."""
+"""Against the best that any fit has scored since the last forced one. This catches readings that no model could
+predict, even if they come a day at a time."""
 
 
 @dataclass(frozen=True)
@@ -110,10 +111,14 @@ def _refuse_if_worse(site: Site, new: SiteModel, last: SiteModel) -> None:
     if not (last.dynamics and new.scores):
         return
     before = last.scores or score_on_stored(site, last, last.history_end - WEEK, last.history_end)
-    if not before or not _worse(new.scores, before, dict.fromkeys(OWN_DAYS, Limits(SUSPECT_RATIO, 0))):
+    if not before:
         return
-    same_days = score_on_stored(site, last, new.scores[0].since, new.history_end)
-    if fault := _worse(new.scores, before, OWN_DAYS) or (same_days and _worse(new.scores, same_days, SAME_DAYS)):
+    errors = _errors(new.scores)
+    fault = _worse(errors, [score.least_errors for score in before], OWN_DAYS)
+    if not fault and _worse(errors, _errors(before), dict.fromkeys(OWN_DAYS, Limits(SUSPECT_RATIO, 0))):
+        same_days = score_on_stored(site, last, new.scores[0].since, new.history_end)
+        fault = _worse(errors, _errors(same_days), SAME_DAYS) if same_days else ""
+    if fault:
         raise FitError(
             f"The new fit is worse than the model in use. On unseen days {fault}. "
             "If some readings are bad, name them with `curbwise fit --leave-out FROM..TO`. "
@@ -121,11 +126,16 @@ def _refuse_if_worse(site: Site, new: SiteModel, last: SiteModel) -> None:
         )
 
 
-def _worse(new: tuple[Score, Score], old: tuple[Score, Score], limits: dict[str, Limits]) -> str:
+def _errors(scores: tuple[Score, Score]) -> list[dict[str, float]]:
+    return [score.errors for score in scores]
+
+
+def _worse(new: list[dict[str, float]], old: list[dict[str, float]], limits: dict[str, Limits]) -> str:
     """In what way, or nothing."""
     for roadway, ours, theirs in zip(ROADWAYS, new, old, strict=True):
-        errors = {"flow": (ours.flow_error, theirs.flow_error), "speed": (ours.speed_error, theirs.speed_error)}
-        for quantity, (error, other) in errors.items():
-            if error > limits[quantity].ratio * other + limits[quantity].margin:
-                return f"its {roadway.label} {quantity}s are out by {error:.0%}, against {other:.0%}"
+        for quantity, (ratio, margin) in limits.items():
+            if ours[quantity] > ratio * theirs[quantity] + margin:
+                return (
+                    f"its {roadway.label} {quantity}s are out by {ours[quantity]:.0%}, against {theirs[quantity]:.0%}"
+                )
     return ""

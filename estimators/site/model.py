@@ -65,9 +65,15 @@ def _know_no_holidays(model: Json) -> Json:
     return model
 
 
+def _recall_no_earlier_errors(model: Json) -> Json:
+    for score in model.get("scores") or ():
+        score["earlier_errors"] = {}
+    return model
+
+
 class SiteModel(Saved):
-    UPGRADES = (_say_which_capacities_are_known, _hold_no_lasting_change, _know_no_holidays)
-    format: Literal[4] = 4
+    UPGRADES = (_say_which_capacities_are_known, _hold_no_lasting_change, _know_no_holidays, _recall_no_earlier_errors)
+    format: Literal[5] = 5
     fitted_at: Instant
     history_start: Instant
     history_end: Instant

@@ -90,6 +90,16 @@ class Score(Frozen):
     """Of the free branch at busy flows: the median relative error."""
     earlier_days: float = 0
     """Of the record that it took over."""
+    earlier_errors: dict[str, float] = {}
+    """The least of each of `errors` in the fits whose record it took over."""
+
+    @property
+    def errors(self) -> dict[str, float]:
+        return {"flow": self.flow_error, "speed": self.speed_error}
+
+    @property
+    def least_errors(self) -> dict[str, float]:
+        return {name: min(error, self.earlier_errors.get(name, error)) for name, error in self.errors.items()}
 
     def tally(self, least_chance: float) -> Tally:
         outcomes = [warning.came_true for warning in self.warnings if warning.chance >= least_chance]
@@ -105,7 +115,8 @@ class Score(Frozen):
         first, last = earlier.since - earlier.earlier_days * DAY, earlier.since + earlier.days * DAY
         days = max(min(last, self.since) - max(first, start), 0) / DAY
         kept = tuple(warning for warning in earlier.warnings if start <= warning.time < self.since)
-        return self.model_copy(update={"earlier_days": days, "warnings": kept + self.warnings})
+        taken_over = {"earlier_days": days, "warnings": kept + self.warnings, "earlier_errors": earlier.least_errors}
+        return self.model_copy(update=taken_over)
 
 
 def earned_trust(score: Score | None) -> Trust:

@@ -12,13 +12,15 @@ from controller.core.reasons import NoCongestion
 from controller.core.state import Decision, Source
 from controller.storage.fit_scope import FitScope
 from controller.storage.journal import decisions, readings
+from controller.usecases import refitting
 from controller.usecases.autopilot import Autopilot
 from controller.usecases.fitting import fit_site
 from controller.usecases.models import load_model, site_dynamics, site_rules, site_trust
-from controller.usecases.refitting import refit
+from controller.usecases.refitting import FitRequest, refit
 from controller.usecases.scoring import score_model, with_live_score
 from estimators.domain.local_time import iso
 from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, ROADWAYS, Message
+from estimators.errors import FitError
 from estimators.site.trust import Stance
 from simulators.airport import Airport
 from simulators.scenario import Scenario
@@ -224,6 +226,23 @@ def test_a_fit_on_noise_does_not_replace_a_good_model(home, week_model):
     assert load_model(home.site()) == week_model
 
 
+def test_fits_that_are_each_a_little_worse_are_refused_once_they_are_much_worse(home, week_model, monkeypatch):
+    site = store(home, simulated(0, 8)).site()
+    week_model.save(site.model_path)
+
+    def install(nights, **request):
+        scores = tuple(s.model_copy(update={"flow_error": s.flow_error * 1.2**nights}) for s in week_model.scores)
+        monkeypatch.setattr(refitting, "fit_site", lambda *_, **__: week_model.model_copy(update={"scores": scores}))
+        refit(site, FitRequest(**request))
+
+    for night in (1, 2, 3):
+        install(night)
+    with pytest.raises(FitError, match="worse than the model in use"):
+        [install(night) for night in range(4, 9)]
+    install(8, force=True)
+    install(9)
+
+
 def test_a_start_and_periods_to_leave_out_bind_the_nightly_fit(home):
     history = free_flowing(simulated(0, 5))
     history.flow[2 * 96 : 3 * 96] *= 1.4
@@ -244,7 +263,9 @@ def test_a_trial_fit_serves_replay_and_leaves_a_running_sites_model_alone(home):
     before = home.site().model_path.read_bytes()
     assert home.json("fit", "--to", day(2))["trial"]
     assert home.site().model_path.read_bytes() == before
-    assert not home.json("replay", "--from", day(2))["summary"]["fitted_on_period"]
+    later, earlier = (home.json("replay", "--from", day(number))["summary"] for number in (2, 1))
+    assert [(each["trial"], each["fitted_on_period"]) for each in (later, earlier)] == [(True, False), (False, True)]
+    assert "trial fit on the history up to 2026-03-25" in later["cautions"][0]
 
 
 def test_with_flights_and_configured_roadways_it_plans_on_its_first_day(home):
