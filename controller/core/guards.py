@@ -17,7 +17,7 @@ from estimators.domain.closures import empties, first, touched
 from estimators.domain.history import History
 from estimators.domain.steps import Steps
 from estimators.domain.vocabulary import DIVERSIONS, INTERVAL, MINUTE, ROADWAYS, Instant, Message, Roadway
-from estimators.support.arrays import Floats
+from estimators.support.arrays import Floats, Ints
 
 REVERSAL_PAUSE = 10 * MINUTE
 """Dark time between opposite messages."""
@@ -57,7 +57,9 @@ def advise(state: State, inputs: Inputs, recent: History, now: Instant, rules: R
     speeds = [steps.present_speed(r) for r in (0, 1)]
     departures, arrivals = (float(curve.critical_ratio(flows[r], speeds[r])) for r, curve in enumerate(rules.curves))
     shown_ratios = _rounded(departures), _rounded(arrivals)
-    latest_faults = [Fault(faults[-1, r]) or (Fault.SILENT if _is_silent(steps, r) else Fault.NONE) for r in (0, 1)]
+    latest_faults = [
+        present_fault(faults, steps, r) or (Fault.SILENT if _is_silent(steps, r) else Fault.NONE) for r in (0, 1)
+    ]
     if unusable := _unusable_detectors(recent, latest_faults, inputs):
         return Advice(time, Message.NONE, time, unusable, shown_ratios, failsafe=True)
 
@@ -91,6 +93,12 @@ def reverses(message: Message, state: State, now: Instant) -> bool:
 def steps_of_silence(step: int) -> int:
     """How many lost readings in a row mean that a detector is silent."""
     return 1 if step == INTERVAL else max(LONGEST_SILENCE // step, 1) + 1
+
+
+def present_fault(faults: Ints, steps: Steps, r: int) -> Fault:
+    """The last of `find_faults`. A detector whose steps are too few for a reading is not silent if they still come."""
+    fault = Fault(faults[-1, r])
+    return Fault.PATCHY if fault is Fault.SILENT and not _is_silent(steps, r) else fault
 
 
 def _lit_since(wanted: Message, since: Instant, state: State, mode: Mode) -> Instant | None:
@@ -165,6 +173,8 @@ def _objection(
         return reasons.ReceivingCongested(receiving, ratio)
     if speeds[receiving.column] < CRAWL_SHARE * curves[receiving.column].critical_speed:
         return reasons.ReceivingCrawling(receiving)
+    if recent.steps.has_stopped_dead(receiving.column):
+        return reasons.ReceivingEmpty(receiving)
     if reverses(message, state, recent.end):
         return reasons.ReversalPause(receiving)
     return None

@@ -60,8 +60,7 @@ def _risk(risk: JamRisk, zone: ZoneInfo) -> str:
     subject = f'With "{risk.entry}", {risk.roadway.label}' if risk.entry else risk.roadway.label
     if not risk.congested:
         return f"{subject} is {chance} likely to jam by {by}"
-    state = "congested" if risk.chance >= 0.5 else "congested but clearing"
-    return f"{subject} is {state} ({chance} likely to stay jammed until {by})"
+    return f"{subject} is congested ({chance} likely to stay jammed until {by})"
 
 
 def _not_worth(reason: reasons.NotWorthDiverting, zone: ZoneInfo) -> str:

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from controller.core.alarms import AlarmKind, Part
+from controller.core.guards import present_fault
 from controller.service.alarms import Alarms
 from controller.service.runner import SiteRunner
 from controller.service.sign_watch import watch_override, watch_shown
@@ -14,6 +15,7 @@ from estimators.errors import InputError
 
 _FAULT_ALARMS = {
     Fault.SILENT: AlarmKind.DETECTOR_SILENT,
+    Fault.PATCHY: AlarmKind.DETECTOR_SILENT,
     Fault.IMPOSSIBLE: AlarmKind.DETECTOR_IMPOSSIBLE,
     Fault.ZEROS: AlarmKind.DETECTOR_ZEROS,
     Fault.FROZEN: AlarmKind.DETECTOR_FROZEN,
@@ -52,7 +54,8 @@ class SiteWatch:
         runner = self._runner
         if runner.recent is not None and runner.recent is not self._judged:
             self._judged = runner.recent
-            self._faults = [Fault(fault) for fault in find_faults(self._judged, runner.rules.curves)[-1]]
+            faults = find_faults(self._judged, runner.rules.curves)
+            self._faults = [present_fault(faults, self._judged.steps, r) for r in (0, 1)]
             self._lacks_speeds = [lacks_speeds(self._judged, roadway) for roadway in ROADWAYS]
         for roadway in ROADWAYS:
             self._report_detector(roadway)

@@ -34,6 +34,7 @@ class Fault(IntEnum):
     SPEED_STUCK = 6
     IN_KMH = 7
     IN_MPH = 8
+    PATCHY = 9
 
     @property
     def phrase(self) -> str:
@@ -44,6 +45,7 @@ class Fault(IntEnum):
 _PHRASES = {
     Fault.NONE: "is working",
     Fault.SILENT: "sent no reading",
+    Fault.PATCHY: "is reporting, but has not yet covered enough of the last 15 minutes",
     Fault.IMPOSSIBLE: "sent an implausible reading",
     Fault.FROZEN: "keeps sending the same reading",
     Fault.ZEROS: "counts no vehicles when traffic is expected",

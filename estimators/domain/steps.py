@@ -14,6 +14,9 @@ LEAST_COVER = 2 / 3
 """Of 15 minutes, for their steps to be scaled up to a reading. One lost step of five minutes leaves that much."""
 STEADY_SECONDS, STEADY_VEHICLES = 3 * MINUTE, 10
 """The present speed is the median over at least this long and this many vehicles, so that one odd minute is ignored."""
+STOPPED_SECONDS, MISSED_VEHICLES, TRICKLE_SHARE = 2 * MINUTE, 16, 0.05
+"""Traffic has stopped dead once, for at least this long, this many vehicles were due and at most this share came.
+Even in bunches of two, traffic leaves such a gap by chance one time in 3,000."""
 
 
 @dataclass(frozen=True)
@@ -86,3 +89,14 @@ class Steps:
                 if len(speeds) * self.seconds >= STEADY_SECONDS and vehicles >= STEADY_VEHICLES:
                     break
         return median(speeds) if speeds else math.nan
+
+    def has_stopped_dead(self, column: int) -> bool:
+        """Whether the flow of a quarter of an hour has all but ceased, too lately for a 15-minute count to show it."""
+        per = self.per_interval
+        flows = [flow for flow in self.flow[: -2 * per : -1, column].tolist() if not math.isnan(flow)]
+        for gap in range(math.ceil(STOPPED_SECONDS / self.seconds), min(per, len(flows))):
+            before = flows[gap : gap + per]
+            due = gap * sum(before) / len(before)
+            if due >= MISSED_VEHICLES and sum(flows[:gap]) <= TRICKLE_SHARE * due:
+                return True
+        return False

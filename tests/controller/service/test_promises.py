@@ -42,7 +42,7 @@ def test_at_each_step_nobody_is_sent_to_a_congested_or_empty_roadway(lit, step, 
         lit.now = time + step + 1
         arrivals = varied(time, step, receiving) if receiving[0] else (0, None)
         lit.send(time, departures=varied(time, step, JAMMED), arrivals=arrivals)
-    dark_by = T + (max(step, 2 * MINUTE) if receiving[0] else INTERVAL)
+    dark_by = T + max(step, 2 * MINUTE)
     assert {d.message for d in lit.published if d.time >= dark_by} == {NONE}
 
 

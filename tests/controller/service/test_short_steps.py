@@ -10,6 +10,7 @@ from controller.app.doctor.step import check_step
 from controller.service.feeds.intake import delivery_topic
 from controller.service.intake import Delivery
 from controller.storage.journal import history, proposals, step_readings
+from estimators.detectors.faults import Fault
 from estimators.domain.vocabulary import HOUR, INTERVAL, MINUTE, ROADWAYS, Message
 from tests.support.bench import Bench, T
 from tests.support.field import instant, stamp
@@ -50,6 +51,15 @@ def test_one_lost_step_keeps_the_sign_lit_and_a_silent_detector_darkens_it(home,
         play(bench, T + HOUR, T + HOUR + INTERVAL, departures=JAMMED)
         assert (bench.published[-1].message, bench.published[-1].source) == (Message.NONE, "failsafe")
         assert list(bench.active_alarms()) == ["arrivals"]
+
+
+def test_a_detector_that_has_just_begun_to_report_is_not_said_to_send_nothing(home):
+    with Bench(site(home, MINUTE)) as bench:
+        play(bench, T, T + 5 * MINUTE, departures=FREE)
+        troubles = dict(bench.published[-1].reason.troubles)
+        assert list(troubles.values()) == [Fault.PATCHY, Fault.SILENT]
+        play(bench, T + 5 * MINUTE, T + INTERVAL, departures=FREE, arrivals=FREE)
+        assert bench.published[-1].source == "auto"
 
 
 @short_steps
