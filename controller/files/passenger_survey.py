@@ -12,12 +12,13 @@ from controller.files.row_filter import Parsed, RowFilter
 from controller.files.table import Table, plain, read_table
 from controller.files.times import seconds_of_day
 from estimators.bayes.learning import UNANSWERED
-from estimators.bayes.network import Network, as_word
+from estimators.bayes.network import Network
 from estimators.demand.curb_profiles import EARLY_BEFORE
 from estimators.demand.show_up import LONGEST_MINUTES
 from estimators.domain.vocabulary import DAY, MINUTE
 from estimators.errors import InputError
 from estimators.support.arrays import Bools, Floats, Ints
+from estimators.support.names import as_word
 
 Conditions = Sequence[tuple[str, str]]
 

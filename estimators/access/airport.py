@@ -6,8 +6,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeFloat, model_validator
 
-from estimators.choice.specification import Formula, Names, repeated, require_known
+from estimators.choice.specification import Formula, Names
 from estimators.support.documents import Document
+from estimators.support.names import repeated, require_known
 
 AIRPORT_FILE_NAME = "airport.toml"
 DEFAULT_AIRPORT_PATH = Path(__file__).with_name("default_airport.toml")
@@ -62,7 +63,7 @@ class Segment(Document):
     per_out_of_vehicle_minute: Slope | None = None
     per_dollar: Slope | None = None
     shares: dict[str, NonNegativeFloat] = Field(default_factory=dict)
-    """Of the modes, in this segment. The market's own shares then raise or lower each mode in all segments."""
+    """The modes' shares in this segment. The market's own shares then raise or lower each mode in all segments."""
 
 
 class Mode(Document):
@@ -84,23 +85,28 @@ class Mode(Document):
     occupancy: float | None = Field(None, ge=1)
     """Parties share, at this many people a vehicle. With neither, the mode adds no vehicle."""
     empty_trips: float = Field(0, ge=0, le=2)
-    """For each loaded one: 1 where the driver always goes both ways."""
+    """Empty trips for each loaded one: 1 where the driver always goes both ways."""
     to_airport: Passes = Passes()
     from_airport: Passes = Passes()
     vehicle: str = "car"
     """Its row of the emission factors."""
     miles: Formula | None = None
-    """Of one trip, if not the party's own `miles`."""
+    """The length of one trip, if it is not the party's own `miles`."""
+
+    @property
+    def adds_vehicles(self) -> bool:
+        return bool(self.seats or self.occupancy)
+
+    @property
+    def empty_share(self) -> float:
+        """The share of its vehicles' trips that carry no traveller."""
+        return self.empty_trips / (1 + self.empty_trips)
 
     @model_validator(mode="after")
     def _vehicles_can_be_counted(self) -> Self:
         if self.seats and self.occupancy:
             raise ValueError("give seats, for a party's own vehicle, or occupancy, for a shared one, but not both")
-        if (
-            not self.seats
-            and not self.occupancy
-            and any((*self.to_airport.pair, *self.from_airport.pair, self.empty_trips))
-        ):
+        if not self.adds_vehicles and any((*self.to_airport.pair, *self.from_airport.pair, self.empty_trips)):
             raise ValueError("its vehicles cannot be counted without seats or occupancy")
         return self
 
@@ -158,6 +164,11 @@ class Service(Document):
     round_trip_miles: Amount | None = None
     """If not twice its zone's `miles`."""
 
+    @property
+    def road_trips_per_day(self) -> float:
+        """One way each. A service that stays in the airport makes none."""
+        return 2 * sum(self.per_hour) if self.zone else 0
+
 
 class Lot(Document):
     """A parking product. With neither `spaces` nor `full_today`, it has room for everyone."""
@@ -193,7 +204,7 @@ class Airport(Document):
         for name, lot in self.parking.items():
             require_known(f"parking.{name}.market", [lot.market], self.markets, "in this airport")
             modes = self.markets[lot.market].modes
-            driven = [key for key, mode in modes.items() if mode.seats or mode.occupancy]
+            driven = [key for key, mode in modes.items() if mode.adds_vehicles]
             require_known(f"parking.{name}.modes", lot.modes, driven, "a mode with seats or occupancy")
         if twice := repeated(f"{lot.market}.modes.{mode}" for lot in self.parking.values() for mode in lot.modes):
             raise ValueError(f"parking: {twice} is listed twice. Give each product a mode of its own")

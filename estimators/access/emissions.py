@@ -9,10 +9,10 @@ import numpy as np
 from estimators.access.airport import DEFAULT_AIRPORT_PATH, Airport
 from estimators.access.travel import Travel
 from estimators.choice.expressions import parse
-from estimators.choice.specification import require_known
 from estimators.errors import InputError
 from estimators.support.arrays import Floats
 from estimators.support.documents import Frozen
+from estimators.support.names import require_known
 
 AIRPORT = "airport"
 """The zone of a service that never leaves it."""
@@ -21,7 +21,7 @@ Factors = dict[str, dict[str, float]]
 
 
 class Flow(Frozen):
-    """A day's, both ways together. Trips and miles include the empty ones."""
+    """One day's trips, both ways together. Trips and miles include the empty ones."""
 
     market: str
     zone: str
@@ -48,7 +48,7 @@ def emission_factors(airport: Airport) -> Factors:
         known.setdefault(vehicle, {}).update({pollutant.lower(): grams for pollutant, grams in own.items()})
     users = {f"services.{name}": service.vehicle for name, service in airport.services.items()}
     for title, market in airport.markets.items():
-        users |= {f"{title}.modes.{name}": m.vehicle for name, m in market.modes.items() if m.seats or m.occupancy}
+        users |= {f"{title}.modes.{name}": m.vehicle for name, m in market.modes.items() if m.adds_vehicles}
     for place, vehicle in users.items():
         require_known(f"{place}.vehicle", [vehicle], known, "in [grams_per_mile]", InputError)
     require_known(
@@ -103,27 +103,23 @@ def _movements(airport: Airport, travel: Mapping[str, Travel]) -> Iterator[_Move
         miles = one.summed_by("zone", trips * each)
         for zone, counts in one.summed_by("zone", trips).items():
             for name, mode in one.market.modes.items():
-                if mode.seats or mode.occupancy:
+                if mode.adds_vehicles:
                     driven = None if lengths[name] is None else miles[zone][name]
-                    empty = mode.empty_trips / (1 + mode.empty_trips)
-                    yield _Movement(market, zone, name, mode.vehicle, counts[name], driven, empty)
+                    yield _Movement(market, zone, name, mode.vehicle, counts[name], driven, mode.empty_share)
     for name, service in airport.services.items():
         runs, length = sum(service.per_hour), service.round_trip_miles
         if length is None and "miles" in (place := airport.zones.get(service.zone or "", {})):
             length = 2 * place["miles"]
         driven = None if length is None else runs * length
-        road_trips = 2 * runs if service.zone else 0
-        yield _Movement("services", service.zone or AIRPORT, name, service.vehicle, road_trips, driven, empty_share=0)
+        zone = service.zone or AIRPORT
+        yield _Movement("services", zone, name, service.vehicle, service.road_trips_per_day, driven, empty_share=0)
 
 
 def _trip_miles(travel: Travel, name: str) -> Floats | None:
     formula, rows = travel.market.modes[name].miles, travel.own_rows[name]
     driven = travel.vehicles[name].to_numpy() > 0
     if formula:
-        miles = rows.known(parse(formula), f"the miles of {name}", driven)
-        if (negative := driven & (miles < 0)).any():
-            raise rows.fault(negative, f"the miles of {name}, {formula!r}, are negative.")
-        return np.where(driven, miles, 0)
+        return rows.amounts(parse(formula), f"the length of a trip by {name}", driven)
     # A table may have a column of this name for its own reasons, so a gap in it is no error.
     if "miles" not in travel.parties or travel.parties["miles"].dtype.kind not in "iuf":
         return None

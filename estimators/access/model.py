@@ -11,13 +11,13 @@ from estimators.access.parking import sized, within_spaces
 from estimators.access.parties import PEOPLE, market_parties
 from estimators.access.scenario import Scenario
 from estimators.access.travel import Travel
-from estimators.access.utilities import Constants, choice_model, constants_added, suited_to
+from estimators.access.utilities import Constants, choice_model, constant_of, constants_added, suited_to
 from estimators.access.vehicles import Outcome, count_vehicles
 from estimators.choice import ChoiceModel
 from estimators.choice.expressions import parse
-from estimators.choice.specification import require_known
 from estimators.domain.trip_rates import TripRates
 from estimators.errors import InputError
+from estimators.support.names import require_known
 from estimators.support.places import placed
 
 
@@ -77,30 +77,30 @@ class AccessModel:
             formulas += [mode.miles for mode in market.modes.values() if mode.miles]
             used |= {*model.specification.columns(choices=False), *(key for f in formulas for key in parse(f).names)}
         if scenario:
-            self._check_heeded(scenario, travel, used - {PEOPLE})
+            self._check_takes_effect(scenario, travel, used - {PEOPLE})
         return count_vehicles(airport, travel, scenario)
 
     def after(self, scenario: Scenario) -> Self:
         """The model for which this scenario is today. A new mode keeps the constant that it borrowed."""
         airport = self.outcome(scenario).airport
 
-        def lent(market: str, constants: Constants) -> Constants:
+        def for_every_mode(market: str, constants: Constants) -> Constants:
             modes = airport.markets[market].modes
-            return {key: constants.get(key, constants.get(mode.like or key, 0)) for key, mode in modes.items()}
+            return {key: constant_of(key, mode, constants) for key, mode in modes.items()}
 
         return replace(
             self,
             airport=airport,
-            constants={name: lent(name, own) for name, own in self.constants.items()},
+            constants={name: for_every_mode(name, own) for name, own in self.constants.items()},
             segment_constants={
-                name: {segment: lent(name, own) for segment, own in segments.items()}
+                name: {segment: for_every_mode(name, own) for segment, own in segments.items()}
                 for name, segments in self.segment_constants.items()
             },
             adopted=self._with(scenario),
         )
 
     def _with(self, scenario: Scenario) -> tuple[Scenario, ...]:
-        """A value that is set anew is free of what earlier scenarios did to it."""
+        """The adopted scenarios and then this one. A value that it sets is free of their changes to that value."""
         reset = {key.casefold() for key in scenario.values}
         earlier = (
             one.model_copy(update={"change": {k: text for k, text in one.change.items() if k.casefold() not in reset}})
@@ -109,14 +109,14 @@ class AccessModel:
         return *earlier, scenario
 
     def choices(self, name: str, market: Market) -> ChoiceModel:
-        """With today's constants."""
+        """The market's choice model, with today's constants."""
         constants, by_segment = self.constants.get(name, {}), self.segment_constants.get(name)
         return choice_model(market, self.fitted.get(name), constants, by_segment)
 
     def trip_rates(self, scenario: Scenario | None = None) -> TripRates:
         return self.outcome(scenario).rates
 
-    def _check_heeded(self, scenario: Scenario, travel: Mapping[str, Travel], used: set[str]) -> None:
+    def _check_takes_effect(self, scenario: Scenario, travel: Mapping[str, Travel], used: set[str]) -> None:
         """A misspelt name would otherwise look like a change that makes no difference."""
         zone_keys = [key for zone in scenario.zones.values() for key in zone]
         columns = [str(key) for name, one in travel.items() if scenario.changes(name) for key in one.parties]
@@ -140,7 +140,7 @@ class AccessModel:
 def _constants(
     market: Market, fitted: ChoiceModel | None, frame: pd.DataFrame, shares: Mapping[str, float]
 ) -> tuple[Constants, dict[str, Constants]]:
-    """The market's, and each segment's. The segments' shares set the pattern, and the market's have the last word."""
+    """The market's constants and each segment's. The segments' are set first, so the market's shares hold exactly."""
     by_segment: dict[str, Constants] = {}
 
     def overall() -> Constants:

@@ -18,18 +18,18 @@ from estimators.errors import InputError
 from estimators.support.arrays import Floats
 from estimators.support.documents import Frozen
 
-MAX_DETERRENT = 60.0
-"""In utility. Whoever still parks at this much has no other way to travel."""
+MAX_SHADOW_PRICE = 60.0
+"""The most utility that a full lot can lose. Whoever still parks then has no other way to travel."""
 TOLERANCE = 1e-7
 MAX_ROUNDS = 300
 
 
 class LotUse(Frozen):
     vehicles_per_day: float
-    """That come in."""
+    """Those that come in."""
     revenue_per_day: float
     peak_occupancy: float
-    """Vehicles."""
+    """In vehicles."""
     spaces: int | None
     turned_away_per_day: float
     """Vehicles that would come in if there were room. Their parties use other modes."""
@@ -37,11 +37,7 @@ class LotUse(Frozen):
 
 def _each(travel: Travel, mode: str, formula: str, what: str) -> Floats:
     """For each party, and 0 for one that never parks there."""
-    rows, parks = travel.own_rows[mode], travel.vehicles[mode].to_numpy() > 0
-    values = np.where(parks, rows.known(parse(formula), what, parks), 0)
-    if (values < 0).any():
-        raise rows.fault(values < 0, f"{what}, {formula!r}, is negative.")
-    return values
+    return travel.own_rows[mode].amounts(parse(formula), what, travel.vehicles[mode].to_numpy() > 0)
 
 
 def _entering(lot: Lot, travel: Travel) -> Floats:
@@ -59,7 +55,7 @@ def _peak(name: str, lot: Lot, travel: Travel) -> float:
 
 
 def sized(name: str, lot: Lot, today: Travel, observed: bool) -> Lot:
-    """With its spaces. Where today's shares were `observed`, they must fit in them."""
+    """The lot with its spaces filled in from `full_today`. Where shares were `observed`, they must fit in them."""
     peak = _peak(name, lot, today)
     if lot.spaces is None:
         return lot.model_copy(update={"spaces": max(math.ceil(peak / lot.full_today), 1)}) if lot.full_today else lot
@@ -76,12 +72,12 @@ def within_spaces(travel: Travel, lots: Mapping[str, Lot]) -> Travel:
     limited = {name: lot for name, lot in lots.items() if lot.spaces}
     members = {name: np.isin(list(travel.own_rows), lot.modes) for name, lot in limited.items()}
 
-    def deterred(start: Travel, name: str, amount: float) -> Travel:
+    def priced(start: Travel, name: str, amount: float) -> Travel:
         return start.shifted(np.where(members[name], -amount, start.shifts))
 
     def excess(start: Travel, name: str, amount: float) -> float:
-        """Its aim is a hair under the spaces, so that rounding never shows a lot over them."""
-        peak = _peak(name, lots[name], deterred(start, name, amount))
+        """The log of the peak over the spaces. It aims just under them, so that rounding never overfills a lot."""
+        peak = _peak(name, lots[name], priced(start, name, amount))
         return math.log(max(peak, 1e-300) / (lots[name].spaces or 1)) + TOLERANCE
 
     for _ in range(MAX_ROUNDS):
@@ -89,9 +85,9 @@ def within_spaces(travel: Travel, lots: Mapping[str, Lot]) -> Travel:
         if not over:
             return travel
         for name in over:
-            if excess(travel, name, MAX_DETERRENT) > 0:
+            if excess(travel, name, MAX_SHADOW_PRICE) > 0:
                 raise InputError(f"parking.{name} has too few spaces for the parties that have no other mode.")
-            travel = deterred(travel, name, scipy.optimize.brentq(partial(excess, travel, name), 0, MAX_DETERRENT))
+            travel = priced(travel, name, scipy.optimize.brentq(partial(excess, travel, name), 0, MAX_SHADOW_PRICE))
     raise InputError(f"parking.{over[0]} cannot be held to its spaces: its parties have only other full lots to go to.")
 
 

@@ -14,6 +14,8 @@ from estimators.choice.lookup import look_up
 from estimators.errors import InputError
 from estimators.support.arrays import Floats, Ints
 
+EVERYWHERE = "all"
+"""The zone of every party, where neither the airport nor its table names any."""
 MAX_PARTIES = 2_000_000
 PEOPLE = "_people"
 """The column with each row's share of the market's people. The shares sum to 1."""
@@ -21,11 +23,9 @@ PEOPLE = "_people"
 
 def weights_of(rows: Columns, formula: str | None) -> Floats:
     try:
-        weights = rows.known(parse(formula or "1"), "the weight")
+        weights = rows.amounts(parse(formula or "1"), "the weight")
     except ValueError as error:
         raise InputError(f"The weight: {error}") from None
-    if (weights < 0).any():
-        raise rows.fault(weights < 0, f"the weight, {formula!r}, is negative.")
     if not weights.any():
         raise InputError(f"No row of {rows.source} has a weight above 0.")
     return weights
@@ -67,7 +67,7 @@ def party_sizes(rows: Columns) -> Floats:
 def _enumerate(airport: Airport, name: str) -> pd.DataFrame:
     """Every combination, weighted, so that the results hold no sampling noise."""
     segments = airport.markets[name].segments
-    zones = {zone: keys.get("share", 1) for zone, keys in airport.zones.items()} or {"all": 1}
+    zones = {zone: keys.get("share", 1) for zone, keys in airport.zones.items()} or {EVERYWHERE: 1}
     variety = {key: prod(map(len, one.traits.values())) for key, one in segments.items()}
     if len(zones) * sum(variety[key] * len(one.party_sizes) for key, one in segments.items()) > MAX_PARTIES:
         raise InputError(f"{name}: its segments and zones make more than {MAX_PARTIES:,} kinds of party.")

@@ -9,7 +9,7 @@ from estimators.access.model import AccessModel
 from estimators.access.scenario import Scenario
 from estimators.access.vehicles import Outcome
 from estimators.choice.expressions import parse
-from estimators.choice.specification import find_known
+from estimators.choice.lookup import find_known
 from estimators.errors import InputError
 from estimators.support.documents import Frozen
 
@@ -17,15 +17,15 @@ CURBS = ("departures", "arrivals")
 STEPS = 20
 CENT = 0.01
 FULL = 0.995
-"""Of a lot's spaces. The best price is often the last cent before it turns anyone away."""
+"""A lot counts as full above this share of its spaces, since the best price is often just short of filling it."""
 DEFAULT_RANGE = (0.5, 3.0)
-"""Times today's price."""
+"""The default range of prices, in multiples of today's."""
 
 
 class PricePoint(Frozen):
     price: float
     revenue_per_day: float
-    """Of all products, since one's price moves people to the others."""
+    """From all the products, since one's price moves people to the others."""
     departures: float
     arrivals: float
     allowed: bool
@@ -129,7 +129,7 @@ def _price_value(model: AccessModel, scenario: Scenario, product: str) -> str:
     values = prices.get(name, [name])
     if len(values) != 1:
         raise InputError(f"parking.{name}.price_per_day must use one name from [values], or else name the one to vary.")
-    felt = (model.choices(key, one).specification.columns(choices=False) for key, one in airport.markets.items())
-    if not any(values[0] in columns for columns in felt):
+    used = (model.choices(key, one).specification.columns(choices=False) for key, one in airport.markets.items())
+    if not any(values[0] in columns for columns in used):
         raise InputError(f"No mode's cost uses {values[0]}, so nobody would respond to it.")
     return values[0]

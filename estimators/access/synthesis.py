@@ -11,9 +11,9 @@ import pandas as pd
 
 from estimators.access.parties import weights_of
 from estimators.choice.columns import Columns
-from estimators.choice.specification import repeated, require_known
 from estimators.errors import InputError
 from estimators.support.arrays import Floats, Ints
+from estimators.support.names import repeated, require_known
 
 MAX_CELLS = 200_000_000
 
@@ -38,9 +38,7 @@ def synthesize(
         raise InputError(f"The sample must have from 1 to {MAX_CELLS // max(survey.shape[1], 1):,} parties.")
     rows, random = Columns(survey), np.random.default_rng(seed)
     weights = weights_of(rows, weight and f"`{weight}`")
-    segment = np.zeros(len(survey), np.int64)
-    for name in by:
-        segment = pd.factorize(segment * (len(survey) + 1) + rows.labels(name)[0] + 1)[0]
+    segment = rows.groups(by)
     order = np.argsort(segment, kind="stable")
     segments = np.split(order, np.flatnonzero(np.diff(segment[order])) + 1)
     totals = np.bincount(segment, weights).astype(float)

@@ -8,15 +8,12 @@ import numpy as np
 import pandas as pd
 
 from estimators.access.airport import Airport, Market, Mode
-from estimators.access.parties import PEOPLE, party_sizes
+from estimators.access.parties import EVERYWHERE, PEOPLE, party_sizes
 from estimators.choice import ChoiceModel
 from estimators.choice.columns import Columns, label
 from estimators.choice.prediction import Predictor
 from estimators.choice.specification import Specification
 from estimators.support.arrays import Floats
-
-EVERYWHERE = "all"
-"""The zone of a party whose table names none."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +68,7 @@ class Travel:
 
     @property
     def road_trips(self) -> pd.DataFrame:
-        """A day's, both ways, loaded or empty."""
+        """Vehicle trips a day, both ways, loaded or empty."""
         return self.vehicles * [2 * self.each_way * (1 + mode.empty_trips) for mode in self.market.modes.values()]
 
     def summed_by(self, column: str, table: pd.DataFrame) -> dict[str, dict[str, float]]:

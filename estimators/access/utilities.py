@@ -7,8 +7,8 @@ from estimators.access.airport import Market, Mode
 from estimators.access.parties import PEOPLE
 from estimators.choice import ChoiceModel
 from estimators.choice.expressions import parse
-from estimators.choice.specification import require_known
 from estimators.errors import InputError
+from estimators.support.names import require_known
 
 SLOPES = ("per_in_vehicle_minute", "per_out_of_vehicle_minute", "per_dollar")
 _SERVICE_KEYS = ("in_vehicle_minutes", "out_of_vehicle_minutes", "dollars", "transfers")
@@ -26,16 +26,21 @@ def choice_model(
     alternatives = specification["alternatives"]
     for name, mode in market.modes.items():
         alternatives[name]["utility"] |= mode.utility | {f"calibrated_{name}": "1"}
-        values[f"calibrated_{name}"] = constants.get(name, constants.get(mode.like or name, 0)) + mode.bonus
+        values[f"calibrated_{name}"] = constant_of(name, mode, constants) + mode.bonus
         for segment, own in (by_segment or {}).items():
             alternatives[name]["utility"][f"calibrated_{name} in {segment}"] = f"segment == {segment!r}"
-            values[f"calibrated_{name} in {segment}"] = own.get(name, own.get(mode.like or name, 0))
+            values[f"calibrated_{name} in {segment}"] = constant_of(name, mode, own)
         if mode.available:
             alternatives[name]["available"] = mode.available
     for name, nest in market.nests.items():
         specification.setdefault("nests", {})[name] = {"members": nest.members}
         values[f"mu_{name}"] = 1 / nest.logsum
     return ChoiceModel.stated(specification | {"weight": PEOPLE}, values)
+
+
+def constant_of(name: str, mode: Mode, constants: Constants) -> float:
+    """A mode that was not there at calibration borrows the constant of the one that it is `like`."""
+    return constants.get(name, constants.get(mode.like or name, 0))
 
 
 def constants_added(before: ChoiceModel, after: ChoiceModel) -> dict[str, float]:
@@ -91,8 +96,8 @@ def _around(fitted: ChoiceModel, market: Market) -> tuple[dict[str, Any], dict[s
     alternatives = specification["alternatives"]
     parameters = [key for one in alternatives.values() for key in one["utility"]]
     for name, mode in market.modes.items():
-        if stray := [key for key in _SERVICE_KEYS if getattr(mode, key)]:
-            raise InputError(f"modes.{name}: with a choice_model, give `utility` in its parameters, not {stray[0]}.")
+        if given := [key for key in _SERVICE_KEYS if getattr(mode, key)]:
+            raise InputError(f"modes.{name}: with a choice_model, give `utility` in its parameters, not {given[0]}.")
         require_known(f"modes.{name}.utility", mode.utility, parameters, "a parameter of choice_model", InputError)
         if name not in alternatives:
             if not mode.utility:

@@ -16,7 +16,7 @@ class ModeUse(Frozen):
     """Counts are for a day, to and from the airport together."""
 
     share: float
-    """Of the market's people."""
+    """The share of the market's people who use it."""
     people: float
     vehicle_trips: float
     """One way each, loaded or empty."""
@@ -45,7 +45,7 @@ class Outcome(Frozen):
         return sum(lot.revenue_per_day for lot in self.parking.values())
 
     def total(self, count: str) -> float:
-        """Of one of ModeUse's counts."""
+        """The sum of one of ModeUse's counts over every market and mode."""
         return float(sum(getattr(use, count) for market in self.modes.values() for use in market.values()))
 
 
@@ -57,7 +57,7 @@ def _uses(travel: Travel) -> dict[str, ModeUse]:
             share=shares[name],
             people=2 * travel.each_way * shares[name],
             vehicle_trips=trips[name],
-            empty_trips=trips[name] * mode.empty_trips / (1 + mode.empty_trips),
+            empty_trips=trips[name] * mode.empty_share,
             departures=departures,
             arrivals=arrivals,
         )
@@ -77,7 +77,7 @@ def count_vehicles(airport: Airport, travel: dict[str, Travel], scenario: Scenar
     for title, service in airport.services.items():
         passes = np.outer(service.per_hour, service.passes.pair)
         hourly += passes
-        trips, (departures, arrivals) = 2 * sum(service.per_hour) if service.zone else 0, passes.sum(axis=0)
+        trips, (departures, arrivals) = service.road_trips_per_day, passes.sum(axis=0)
         modes.setdefault("services", {})[title] = ModeUse(
             share=0, people=0, vehicle_trips=trips, empty_trips=0, departures=departures, arrivals=arrivals
         )

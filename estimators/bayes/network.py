@@ -12,18 +12,14 @@ from pydantic import BeforeValidator, Field, NonNegativeFloat, field_validator, 
 from estimators.errors import InputError
 from estimators.support.arrays import Floats
 from estimators.support.documents import Document, did_you_mean
+from estimators.support.names import as_word
 from estimators.support.toml_writer import toml_text
 
 MAX_NODES = 50
 MAX_CELLS = 2**22
-"""Of any table that inference builds on its way."""
+"""The most cells in any table that inference builds on its way."""
 ROUNDING = 0.011
 """How far a typed row may be from adding up to 1, as three thirds written 0.33 are."""
-
-
-def as_word(typed: Any) -> Any:
-    """A node's or a state's name without the differences that people do not mean."""
-    return "_".join(str(typed).casefold().replace("-", " ").split()) if isinstance(typed, str | int) else typed
 
 
 Word = Annotated[str, BeforeValidator(as_word), Field(pattern=r"^[\w+]+$", max_length=60)]
@@ -82,8 +78,8 @@ class Network(Document):
             if rows > len(node.chances) + 1000:
                 raise ValueError(f"nodes.{name}: its parents call for {rows:,} rows, and it has {len(node.chances)}")
             keys = self._keys(name)
-            if strays := node.chances.keys() - set(keys):
-                raise ValueError(f"nodes.{name}: the row {min(strays)!r} should name states like {keys[0]!r}")
+            if unknown := node.chances.keys() - set(keys):
+                raise ValueError(f"nodes.{name}: the row {min(unknown)!r} should name states like {keys[0]!r}")
             if missing := set(keys) - node.chances.keys():
                 raise ValueError(f"nodes.{name}: the row {min(missing)!r} is missing")
         try:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from estimators.choice.design import Design
-from estimators.choice.estimation import Restriction, estimate, solve
+from estimators.choice.estimation import Restriction, estimate, selection, solve
 from estimators.choice.fitting import as_model
 from estimators.choice.model import ChoiceModel
 from estimators.choice.results import Covariance, Parameter
@@ -57,7 +57,7 @@ def update(model: ChoiceModel, frame: pd.DataFrame) -> Update:
     structure = Structure.of(specification).without_indicators
     design, names = Design.observed(structure, specification, frame), structure.names
     borrowed = structure.vector(dict.fromkeys(constants.values(), 0.0) | model.values)
-    scaling, local = Scaling(structure, names), np.equal.outer(np.array(names), np.array(free, str)).astype(float)
+    scaling, local = Scaling(structure, names), selection(names, free)
     kept = ~np.isin(names, free)
 
     def expand(point: Floats) -> tuple[Floats, Floats]:
@@ -66,8 +66,8 @@ def update(model: ChoiceModel, frame: pd.DataFrame) -> Update:
 
     restriction = Restriction([SCALE, *free], expand)
     solution = solve([(structure, design)], restriction, model.values | {SCALE: 1})
-    errors = (float(np.sqrt(matrix[0, 0])) for matrix in (solution.covariance, solution.robust_covariance))
-    scale = Parameter(estimate=solution.free[SCALE], std_error=next(errors), robust_std_error=next(errors))
+    error, robust_error = (float(np.sqrt(matrix[0, 0])) for matrix in (solution.covariance, solution.robust_covariance))
+    scale = Parameter(estimate=solution.free[SCALE], std_error=error, robust_std_error=robust_error)
     if scale.estimate <= 0:
         raise FitError(
             f"The borrowed utilities would need a scale of {scale.estimate:.2f}: local travellers choose against "
@@ -77,8 +77,7 @@ def update(model: ChoiceModel, frame: pd.DataFrame) -> Update:
         raise FitError("The local sample is too small to give a scale: the borrowed model predicts all of it.")
     # The result is uncertain through the local estimates and, independently, through the borrowed ones.
     by_local = expand(restriction.point(solution.free))[1]
-    by_borrowed = np.equal.outer(np.array(names), np.array(model.covariance.names, str))
-    by_borrowed = by_borrowed * (scaling.factors(scale.estimate) * kept)[:, None]
+    by_borrowed = selection(names, model.covariance.names) * (scaling.factors(scale.estimate) * kept)[:, None]
     classical, robust = (
         (by_local @ own @ by_local.T + by_borrowed @ model.covariance.matrix(kind) @ by_borrowed.T).tolist()
         for kind, own in ((False, solution.covariance), (True, solution.robust_covariance))

@@ -61,7 +61,7 @@ class Columns:
         return str(self.frame.attrs.get("source", "the data"))
 
     def _title(self, name: str) -> str:
-        """A column's name, with the table that it was joined from, since that is where to mend it."""
+        """A column's name, with the table that it was joined from, since that is where to correct it."""
         source, joined = self.frame.attrs.get("joined", ("", ()))
         return f"{name} (from {source})" if name in joined else name
 
@@ -105,6 +105,13 @@ class Columns:
         if (codes < 0).any():
             raise self.fault(codes < 0, f"{name} is blank.")
         return codes
+
+    def groups(self, names: Sequence[str]) -> Ints:
+        """A number for each row, shared by the rows that have the same codes, or blanks, in all these columns."""
+        group = np.zeros(len(self), np.int64)
+        for name in names:
+            group = pd.factorize(group * (len(self) + 1) + self.labels(name)[0] + 1)[0]
+        return group
 
     def among(self, name: str, words: Sequence[str]) -> Floats:
         codes, found = self.labels(name)
@@ -153,6 +160,14 @@ class Columns:
                 else "it divides by zero or takes an impossible logarithm or root"
             )
             raise self.fault(faulty, f"{what}, {expression.text!r}, has no value because {cause}.")
+        return values
+
+    def amounts(self, expression: Expression, what: str, needed: Bools | None = None) -> Floats:
+        """Like `known`, but none may be negative, and a row that needs none gets 0."""
+        values = self.known(expression, what, needed)
+        values = values if needed is None else np.where(needed, values, 0)
+        if (values < 0).any():
+            raise self.fault(values < 0, f"{what}, {expression.text!r}, is negative.")
         return values
 
     def _sources(self, expression: Expression) -> list[str]:

@@ -25,10 +25,10 @@ class Design:
     cell_alternative: Ints
     available: Bools
     weight: Floats
-    """With a mean of 1."""
+    """Each situation's, with a mean of 1."""
     segments: dict[str, Bools]
     causes: tuple[Floats, ...] = ()
-    """Of each attitude."""
+    """For each attitude, the terms of its structural equation, by term and situation."""
     chosen: Ints | None = None
     person: Ints | None = None
     """Numbered from 0; None where each situation is a different person's."""
@@ -60,7 +60,7 @@ class Design:
 
     @classmethod
     def observed(cls, structure: Structure, specification: Specification, frame: pd.DataFrame) -> Self:
-        """With what was chosen and by whom, and with the answers to the structure's indicators."""
+        """The design to fit on: it also holds what was chosen, by whom, and the answers to the indicators."""
         situations = Situations.of(specification, frame, choices=True)
         design = cls.to_apply(structure, situations)
         design = replace(design, chosen=situations.chosen(design.available), dropped=situations.dropped)
@@ -161,7 +161,7 @@ def _answers(indicator: Indicator, cases: Columns) -> Floats:
     if indicator.scale is Scale.GAUSSIAN:
         return answers
     matches = answers == np.array(indicator.levels)[:, None]
-    if (stray := ~matches.any(axis=0) & ~np.isnan(answers)).any():
-        cause = f"{indicator.name} is {answers[stray.argmax()]:g}, which is in neither `levels` nor `missing`."
-        raise cases.fault(stray, cause)
+    if (unknown := ~matches.any(axis=0) & ~np.isnan(answers)).any():
+        cause = f"{indicator.name} is {answers[unknown.argmax()]:g}, which is in neither `levels` nor `missing`."
+        raise cases.fault(unknown, cause)
     return np.where(np.isnan(answers), np.nan, matches.argmax(axis=0))

@@ -10,6 +10,7 @@ from estimators.choice.optimiser import Optimum, standardised
 from estimators.choice.structure import Structure
 from estimators.errors import FitError
 from estimators.support.arrays import Floats
+from estimators.support.words import listed
 
 MAX_SCALE = 1000
 
@@ -23,10 +24,6 @@ class UnidentifiedError(FitError):
 
     def __str__(self) -> str:
         return f"{listed(self.names)} {'is' if len(self.names) == 1 else 'are'} not identified: {self.cause}"
-
-
-def listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def _involved(names: Sequence[str], directions: Floats) -> list[str]:

@@ -35,6 +35,11 @@ MAX_ADAPTATIONS = 20
 Sample = tuple[Structure, Design]
 
 
+def selection(names: Sequence[str], chosen: Sequence[str]) -> Floats:
+    """The matrix that puts the values of the chosen parameters in their places among `names`."""
+    return np.asarray(np.equal.outer(np.array(names, str), np.array(chosen, str)), float)
+
+
 @dataclass(frozen=True)
 class Restriction:
     """The free parameters, and how all the model's parameters follow from them."""
@@ -46,8 +51,9 @@ class Restriction:
     @classmethod
     def fixing(cls, names: Sequence[str], fixed: Mapping[str, float]) -> Self:
         held = np.array([fixed.get(name, 0.0) for name in names])
-        selection = np.eye(len(names))[:, [name not in fixed for name in names]]
-        return cls([name for name in names if name not in fixed], lambda free: (held + selection @ free, selection))
+        free_names = [name for name in names if name not in fixed]
+        slopes = selection(names, free_names)
+        return cls(free_names, lambda free: (held + slopes @ free, slopes))
 
     def on(self, likelihood: Likelihood) -> Likelihood:
         def restricted(free: Floats) -> Evaluation:
@@ -67,7 +73,7 @@ class Restriction:
 @dataclass(frozen=True)
 class Solution:
     values: dict[str, float]
-    """Of all the model's parameters."""
+    """Every parameter's, free or not."""
     free: dict[str, float]
     covariance: Floats
     robust_covariance: Floats
@@ -91,7 +97,7 @@ def solve(samples: Sequence[Sample], restriction: Restriction, start: Mapping[st
     """With several samples, the restriction gives one's parameters after another's, and the values are the last's."""
     structure = samples[0][0]
     if structure.is_closed_form:
-        likelihood = _together(samples, [likelihood_of(*sample) for sample in samples])
+        likelihood = _joint_likelihood(samples, [likelihood_of(*sample) for sample in samples])
         optimum = maximise(restriction.on(likelihood), restriction.point(start))
     else:
         optimum = _maximise_integrated(samples, restriction, restriction.point(start))
@@ -99,20 +105,22 @@ def solve(samples: Sequence[Sample], restriction: Restriction, start: Mapping[st
     return _solution(samples, restriction, optimum)
 
 
-def _apart(samples: Sequence[Sample], parameters: Floats) -> list[Floats]:
+def _by_sample(samples: Sequence[Sample], parameters: Floats) -> list[Floats]:
     return np.split(parameters, np.cumsum([len(structure.names) for structure, _ in samples])[:-1])
 
 
-def _diagonal(parts: Sequence[Floats]) -> Floats:
+def _block_diagonal(parts: Sequence[Floats]) -> Floats:
+    """SciPy has this, but importing it would take longer than most fits."""
     return np.block([[a if a is b else np.zeros((len(a), b.shape[1])) for b in parts] for a in parts])
 
 
-def _together(samples: Sequence[Sample], likelihoods: Sequence[Likelihood]) -> Likelihood:
+def _joint_likelihood(samples: Sequence[Sample], likelihoods: Sequence[Likelihood]) -> Likelihood:
     def joint(parameters: Floats) -> Evaluation:
-        parts = [likelihood(own) for likelihood, own in zip(likelihoods, _apart(samples, parameters), strict=True)]
+        parts = [likelihood(own) for likelihood, own in zip(likelihoods, _by_sample(samples, parameters), strict=True)]
         known = [part.information for part in parts if part.information is not None]
-        information = _diagonal(known) if len(known) == len(parts) else None
-        return Evaluation(sum(part.value for part in parts), _diagonal([part.scores for part in parts]), information)
+        information = _block_diagonal(known) if len(known) == len(parts) else None
+        scores = _block_diagonal([part.scores for part in parts])
+        return Evaluation(sum(part.value for part in parts), scores, information)
 
     return joint if len(samples) > 1 else likelihoods[0]
 
@@ -178,15 +186,15 @@ def _maximise_integrated(samples: Sequence[Sample], restriction: Restriction, po
 
     structure, curvature, iterations = samples[0][0], None, 0
     if structure.spread_names and not structure.indicators and structure.draws >= 3 * FIRST_DRAWS:
-        rough = restriction.on(_together(samples, [Integrated(*sample, FIRST_DRAWS) for sample in samples]))
+        rough = restriction.on(_joint_likelihood(samples, [Integrated(*sample, FIRST_DRAWS) for sample in samples]))
         optimum = maximise(rough, point, tolerance=1e-2)
         if optimum.converged and (information := measured(rough, optimum).information) is not None:
             point, iterations = optimum.point, optimum.iterations
             curvature = information if (standardised(information)[0] > 0).all() else None
     integrals = [Integrated(*sample, structure.draws) for sample in samples]
-    likelihood = restriction.on(_together(samples, integrals))
+    likelihood = restriction.on(_joint_likelihood(samples, integrals))
     for _ in range(MAX_ADAPTATIONS if structure.indicators else 0):
-        for integral, own in zip(integrals, _apart(samples, restriction.expand(point)[0]), strict=True):
+        for integral, own in zip(integrals, _by_sample(samples, restriction.expand(point)[0]), strict=True):
             integral.adapt(own)
         optimum = maximise(likelihood, point, tolerance=1e-2, curvature=curvature, limit=12)
         point, curvature, iterations = optimum.point, optimum.curvature, iterations + optimum.iterations
@@ -207,7 +215,7 @@ def _solution(samples: Sequence[Sample], restriction: Restriction, optimum: Opti
         person = np.concatenate([own * len(people) + place for place, own in enumerate(people)])
         scores = np.reshape([np.bincount(person, score) for score in scores], (-1, person.max() + 1))
     return Solution(
-        dict(zip(structure.names, _apart(samples, restriction.expand(optimum.point)[0])[-1].tolist(), strict=True)),
+        dict(zip(structure.names, _by_sample(samples, restriction.expand(optimum.point)[0])[-1].tolist(), strict=True)),
         dict(zip(restriction.names, optimum.point.tolist(), strict=True)),
         covariance,
         covariance @ (scores @ scores.T) @ covariance,
@@ -217,7 +225,7 @@ def _solution(samples: Sequence[Sample], restriction: Restriction, optimum: Opti
 
 
 def _with_positive_spreads(structure: Structure, solution: Solution, fixed: Mapping[str, float]) -> Solution:
-    """A normal error is the same turned over, so a standard deviation's sign means nothing."""
+    """A normal error is symmetric, so the sign of its standard deviation means nothing."""
     spreads = {*structure.spread_names, *(one.parameters[-1] for one in structure.attitudes)} - fixed.keys()
     turned = {name: -value for name, value in solution.free.items() if name in spreads and value < 0}
     signs = np.array([-1.0 if name in turned else 1.0 for name in solution.free])

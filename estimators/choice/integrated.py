@@ -18,7 +18,7 @@ from estimators.choice.structure import Structure
 from estimators.errors import InputError
 from estimators.support.arrays import Bools, Floats, Ints
 
-BARRED = -200.0
+UNAVAILABLE = -200.0
 """The utility of what is not available: as good as −inf, but safe in a matrix product."""
 MAX_UTILITY = 300.0
 MAX_UTILITIES_A_PERSON = 2**25
@@ -42,7 +42,7 @@ class Group:
     causes: list[Floats]
     answers: Floats
     centre: Floats
-    stretch: Floats
+    root: Floats
     """Where each person's attitudes probably lie, as a mean and a Cholesky factor."""
 
 
@@ -119,15 +119,15 @@ class Integrated:
                 group.centre = (own * posterior).sum(axis=2, keepdims=True)
                 spread = ((own - group.centre) * posterior) @ (own - group.centre).mT
                 # Some of the old spread is kept, or a posterior narrower than the nodes' spacing would collapse.
-                group.stretch = np.linalg.cholesky(spread + 0.1 * group.stretch @ group.stretch.mT)
+                group.root = np.linalg.cholesky(spread + 0.1 * group.root @ group.root.mT)
 
     def _nodes(self, group: Group) -> tuple[Floats, Floats]:
         normal, log_weights = self.nodes.of(group.people)
         if not self.adaptive:
             return normal, log_weights
         standard = normal[:, : len(group.causes)]
-        moved = group.centre + group.stretch @ standard
-        log_ratio = (standard**2 - moved**2).sum(axis=1) / 2 + np.log(np.linalg.det(group.stretch))[:, None]
+        moved = group.centre + group.root @ standard
+        log_ratio = (standard**2 - moved**2).sum(axis=1) / 2 + np.log(np.linalg.det(group.root))[:, None]
         standard[:] = moved
         return normal, log_weights + log_ratio
 
@@ -141,7 +141,7 @@ class Integrated:
         attributes, sample_scales = group.attributes, parameters[structure.sample_places]
         if len(sample_scales):
             attributes = attributes * scale_factors(sample_scales, group.scaled)[:, :, None]
-        steady = np.where(offered, attributes @ (parameters[:terms] * mixture.steady), BARRED)
+        steady = np.where(offered, attributes @ (parameters[:terms] * mixture.steady), UNAVAILABLE)
         varying = attributes[:, :, mixture.varying]
         loadings = np.concatenate([varying, steady[:, :, None]], axis=2)
         utilities = (loadings @ coefficients).reshape(len(normal), len(group.available), -1, len(self.nodes))
@@ -164,11 +164,11 @@ class Integrated:
                 by_log = inner(loadings, by_utility @ (coefficients * posterior[:, None]).mT)
                 scores[structure.sample_places] = (group.scaled * by_log).sum(axis=2) / sample_scales[:, None]
             by_coefficient = (varying.mT @ by_utility) * posterior[:, None]
-            mixture.credit_tastes(scores, by_coefficient, coefficients, normal)
-            by_attitude = mixture.credit_attitudes(scores, parameters, by_coefficient, attitudes)
+            mixture.score_tastes(scores, by_coefficient, coefficients, normal)
+            by_attitude = mixture.score_attitudes(scores, parameters, by_coefficient, attitudes)
             for one in answers:
-                one.credit(scores, by_attitude, posterior)
-            mixture.credit_causes(scores, by_attitude, group.causes, normal)
+                one.add_scores(scores, by_attitude, posterior)
+            mixture.score_causes(scores, by_attitude, group.causes, normal)
             return scores
 
         return sum((one.log_density for one in answers), log_joint + log_weights), normal, score

@@ -17,7 +17,7 @@ from estimators.support.arrays import Floats, Ints
 
 _ROOT_TWO_PI = np.sqrt(2 * np.pi)
 _USUAL_SPREAD = {Scale.ORDERED: 2.3, Scale.ORDERED_PROBIT: 1.35}
-"""Of the response behind an ordered answer, when the attitude explains about 40% of it."""
+"""The standard deviation of the response behind an ordered answer, when the attitude explains about 40% of it."""
 
 
 class Answers:
@@ -60,7 +60,7 @@ class Answers:
         self.by_shape = [(-density[0], steps == level[:, None] - 1), (density[1], steps == level[:, None])]
         return np.asarray(np.log(probability))
 
-    def credit(self, scores: Floats, by_attitude: list[Floats], posterior: Floats) -> None:
+    def add_scores(self, scores: Floats, by_attitude: list[Floats], posterior: Floats) -> None:
         """Each of `by_shape` is a derivative, with the parameter that it belongs to for each person."""
         posterior = posterior * self.answered[:, None]
         for slope, owner in self.by_shape:

@@ -55,7 +55,7 @@ class Mixture:
             coefficients[:, row] = term.sign * np.exp(value) if term.sign else value
         return coefficients
 
-    def credit_tastes(self, scores: Floats, by_coefficient: Floats, coefficients: Floats, normal: Floats) -> None:
+    def score_tastes(self, scores: Floats, by_coefficient: Floats, coefficients: Floats, normal: Floats) -> None:
         """The chain rule from the random coefficients to their means and spreads."""
         for row, k in enumerate(self.varying):
             term = self.structure.terms[k]
@@ -64,7 +64,7 @@ class Mixture:
                 scores[k] = slope.sum(axis=1)
                 scores[self.spread[k]] = inner(slope, normal[:, self.dimension[k]])
 
-    def credit_attitudes(
+    def score_attitudes(
         self, scores: Floats, parameters: Floats, by_coefficient: Floats, attitudes: list[Floats]
     ) -> list[Floats]:
         """The chain rule to the attitudes' coefficients in the utilities. Gives the derivatives by the attitudes."""
@@ -75,9 +75,7 @@ class Mixture:
                 by_attitude[latent] += parameters[k] * by_coefficient[:, row]
         return by_attitude
 
-    def credit_causes(
-        self, scores: Floats, by_attitude: list[Floats], causes: Sequence[Floats], normal: Floats
-    ) -> None:
+    def score_causes(self, scores: Floats, by_attitude: list[Floats], causes: Sequence[Floats], normal: Floats) -> None:
         for dimension, (places, slope, own) in enumerate(zip(self.equations, by_attitude, causes, strict=True)):
             scores[places[:-1]] = own * slope.sum(axis=1)
             scores[places[-1]] = inner(slope, normal[:, dimension])

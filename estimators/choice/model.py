@@ -1,7 +1,6 @@
 """A choice model with values for its parameters: fitted, stated, calibrated or transferred."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -11,14 +10,16 @@ from pydantic import model_validator
 from estimators.choice.design import Design
 from estimators.choice.estimation import likelihood_of
 from estimators.choice.logit import constants_only, equal_shares
+from estimators.choice.lookup import find_known
 from estimators.choice.prediction import Predictor
 from estimators.choice.ratios import estimate_ratio, parse_ratio
 from estimators.choice.results import Covariance, Parameter, Ratio, ShareCheck, Statistics, Validation, dropped_caution
 from estimators.choice.situations import Situations
-from estimators.choice.specification import Specification, find_known, require_known
+from estimators.choice.specification import Specification
 from estimators.choice.structure import Structure, with_constants
 from estimators.errors import InputError
 from estimators.support.arrays import Bools, Floats
+from estimators.support.names import require_known
 from estimators.support.saved import Saved, Upgrade
 
 NUDGE = 1e-5
@@ -57,9 +58,6 @@ class ChoiceModel(Saved):
         for robust in (False, True):
             self.covariance.matrix(robust)
         return self
-
-    def save(self, path: Path | str) -> None:
-        super().save(Path(path))
 
     @property
     def structure(self) -> Structure:
@@ -260,7 +258,7 @@ class ChoiceModel(Saved):
         )
 
     def log_likelihood_on(self, design: Design) -> float:
-        """Of the choices alone."""
+        """The log-likelihood of the choices alone, without any indicators."""
         structure = self.structure
         return likelihood_of(structure, design)(structure.vector(self.values)).value
 

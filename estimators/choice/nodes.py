@@ -43,9 +43,8 @@ class Nodes:
 
     @classmethod
     def quadrature(cls, dimensions: int, adapted: bool) -> Self:
-        points, weights = np.polynomial.hermite_e.hermegauss((ADAPTED_POINTS if adapted else POINTS)[dimensions])
-        grid = np.array(list(product(range(len(points)), repeat=dimensions))).T
-        return cls(points[grid][None], np.log(weights / weights.sum())[grid].sum(axis=0)[None])
+        points, weights = gauss_hermite((ADAPTED_POINTS if adapted else POINTS)[dimensions], dimensions)
+        return cls(points[None], np.log(weights).sum(axis=0)[None])
 
     def __len__(self) -> int:
         return self.log_weights.size // len(self.sets)
@@ -53,6 +52,13 @@ class Nodes:
     def of(self, people: Ints) -> tuple[Floats, Floats]:
         """Their nodes, and those nodes' log weights."""
         return self.sets[people % len(self.sets)], self.log_weights[people % len(self.sets)]
+
+
+def gauss_hermite(order: int, dimensions: int) -> tuple[Floats, Floats]:
+    """A product rule for standard normals, by dimension and node. A node's weight is the product of its column."""
+    points, weights = np.polynomial.hermite_e.hermegauss(order)
+    grid = np.array(list(product(range(order), repeat=dimensions))).T
+    return points[grid], (weights / weights.sum())[grid]
 
 
 @lru_cache

@@ -10,7 +10,7 @@ from estimators.support.arrays import Floats
 
 MAX_ITERATIONS = 400
 TOLERANCE = 1e-9
-"""On g′H⁻¹g, the squared distance to the maximum in standard errors."""
+"""The search stops once g′H⁻¹g, the squared distance to the maximum in standard errors, is below this."""
 
 
 @dataclass(frozen=True)
@@ -51,13 +51,15 @@ def standardised(matrix: Floats) -> tuple[Floats, Floats, Floats]:
     return values, vectors, units
 
 
-def _upward(curvature: Floats, gradient: Floats) -> Floats:
+def _newton_step(curvature: Floats, gradient: Floats) -> Floats:
     """Newton's step, turned uphill along any direction in which the surface is not concave."""
     values, vectors, units = standardised(curvature)
     return np.asarray(vectors @ (vectors.T @ (gradient / units) / np.maximum(np.abs(values), 1e-11)) / units)
 
 
-def _advance(likelihood: Likelihood, point: Floats, here: Evaluation, step: Floats) -> tuple[Floats, Evaluation] | None:
+def _line_search(
+    likelihood: Likelihood, point: Floats, here: Evaluation, step: Floats
+) -> tuple[Floats, Evaluation] | None:
     rounding = 1e-13 * abs(here.value)
     for _ in range(40):
         there = likelihood(point + step)
@@ -67,15 +69,15 @@ def _advance(likelihood: Likelihood, point: Floats, here: Evaluation, step: Floa
     return None
 
 
-def _learn(curvature: Floats, step: Floats, fall: Floats) -> Floats:
+def _bfgs_update(curvature: Floats, step: Floats, fall: Floats) -> Floats:
     """The BFGS update, with Powell's damping to keep it positive definite."""
     expected = curvature @ step
-    bend = step @ expected
-    if bend <= 0:
+    curvature_along = step @ expected
+    if curvature_along <= 0:
         return curvature
-    if step @ fall < 0.2 * bend:
-        fall = expected + (fall - expected) * 0.8 * bend / (bend - step @ fall)
-    return np.asarray(curvature - np.outer(expected, expected) / bend + np.outer(fall, fall) / (step @ fall))
+    if step @ fall < 0.2 * curvature_along:
+        fall = expected + (fall - expected) * 0.8 * curvature_along / (curvature_along - step @ fall)
+    return np.asarray(curvature - np.outer(expected, expected) / curvature_along + np.outer(fall, fall) / (step @ fall))
 
 
 @np.errstate(all="ignore")
@@ -96,14 +98,14 @@ def maximise(
         curvature = curvature if here.information is None else here.information
         if not (np.isfinite(here.value) and np.isfinite(curvature).all()):
             break
-        step = _upward(curvature, here.gradient)
+        step = _newton_step(curvature, here.gradient)
         if here.gradient @ step < tolerance:
             return Optimum(point, here, iteration, True, curvature)
-        if iteration == limit or (advance := _advance(likelihood, point, here, step)) is None:
+        if iteration == limit or (advance := _line_search(likelihood, point, here, step)) is None:
             break
         step, there = advance
         if there.information is None:
-            curvature = _learn(curvature, step, here.gradient - there.gradient)
+            curvature = _bfgs_update(curvature, step, here.gradient - there.gradient)
         point, here = point + step, there
     return Optimum(point, here, iteration, False, curvature)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from estimators.choice.borrowing import Scaling
 from estimators.choice.diagnosis import UnidentifiedError
-from estimators.choice.estimation import Restriction, Sample, Solution, estimate, solve
+from estimators.choice.estimation import Restriction, Sample, Solution, estimate, selection, solve
 from estimators.choice.fitting import as_model
 from estimators.choice.model import ChoiceModel
 from estimators.choice.results import SIGNIFICANCE, Parameter, RatioTest
@@ -20,7 +20,7 @@ class Difference(Frozen):
     base: float
     local: float
     std_error: float
-    """Robust, of the difference."""
+    """The robust standard error of the difference."""
     p_value: float
     is_constant: bool
     transfers: bool
@@ -35,9 +35,9 @@ class Pooled:
     untested: tuple[str, ...]
     """Parameters that the local sample cannot identify, and which both samples therefore share."""
     same: RatioTest
-    """That nothing differs."""
+    """The test that nothing differs."""
     proportional: RatioTest
-    """That only the constants and the scale differ."""
+    """The test that only the constants and the scale differ."""
 
     @property
     def is_proportional(self) -> bool:
@@ -55,8 +55,8 @@ def pool(borrowed: ChoiceModel, base: Sample, local: Sample) -> Pooled:
     varying = structure.choice_names + (structure.structural_names if local[0].indicators else [])
     tested = [name for name in common if name in varying and name not in untested]
     labels = [f"the difference in {name}" for name in tested]
-    names, width = np.array(structure.names), len(local[0].names)
-    shared, own = (np.equal.outer(names, np.array(free, str)).astype(float) for free in (common, tested))
+    names, width = structure.names, len(local[0].names)
+    shared, own = selection(names, common), selection(names, tested)
     slopes = np.block([[shared, 0 * own], [shared[:width], own[:width]]])
     held = structure.vector(borrowed.values) * ~np.isin(names, common)
     held = np.concatenate([held, held[:width]])

@@ -6,18 +6,17 @@ the median coefficients, and `mean` is over people. A normal coefficient stands 
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import product
 
 import numpy as np
-from numpy.polynomial.hermite_e import hermegauss
 
 from estimators.choice.expressions import Expression, Values, parse
+from estimators.choice.nodes import gauss_hermite
 from estimators.choice.results import Covariance, Ratio
-from estimators.choice.specification import require_known
 from estimators.choice.structure import Term
 from estimators.errors import InputError
 from estimators.support.arrays import Floats
 from estimators.support.estimate import Estimate
+from estimators.support.names import require_known
 
 DRAWS = 50_000
 NODES = {1: 24, 2: 16, 3: 10, 4: 7}
@@ -37,7 +36,6 @@ def parse_ratio(formula: str, parameters: Iterable[str]) -> Expression:
 def estimate_ratio(
     expression: Expression, terms: Sequence[Term], values: Mapping[str, float], covariance: Covariance, robust: bool
 ) -> Ratio:
-    """The intervals are from draws of the estimates (Krinsky and Robb), so they are lopsided where they should be."""
     signs = {term.name: term.sign for term in terms if term.sign and term.name in expression.names}
 
     def summary(drawn: dict[str, Floats], weights: Floats) -> tuple[float, float | None, float | None]:
@@ -60,13 +58,12 @@ def estimate_ratio(
         return Ratio(mean=centre, low=low, high=high)
     if len(signs) not in NODES:
         raise InputError(f"{expression.text!r} has more than the limit of {max(NODES)} lognormal coefficients.")
-    points, masses = hermegauss(NODES[len(signs)])
-    nodes = np.array(list(product(range(len(points)), repeat=len(signs))))
-    count = min(DRAWS, MAX_EVALUATIONS // len(nodes) // 2)
+    points, weights = gauss_hermite(NODES[len(signs)], len(signs))
+    count = min(DRAWS, MAX_EVALUATIONS // points.shape[1] // 2)
     drawn = _draws([*expression.names, *spreads], values, covariance, robust, count)
-    for name, places in zip(signs, nodes.T, strict=True):
-        drawn[name] = drawn[name] + drawn[f"{name}_sd"] * points[places]
-    mean, mean_low, mean_high = summary(drawn, (masses / masses.sum())[nodes].prod(axis=1))
+    for name, normal in zip(signs, points, strict=True):
+        drawn[name] = drawn[name] + drawn[f"{name}_sd"] * normal
+    mean, mean_low, mean_high = summary(drawn, weights.prod(axis=0))
     return Ratio(mean=mean, low=mean_low, high=mean_high, median=centre, median_low=low, median_high=high)
 
 

@@ -73,7 +73,7 @@ class Statistics(Frozen):
     iterations: int
     log_likelihood: float
     choice_log_likelihood: float
-    """Of the choices alone, which differs only where there are indicators."""
+    """The log-likelihood of the choices alone, which differs only where there are indicators."""
     null_log_likelihood: float
     """With equal shares among the available alternatives."""
     constants_log_likelihood: float
@@ -146,7 +146,7 @@ class ShareCheck(Frozen):
 class Validation(Frozen):
     observations: int
     log_likelihood: float
-    """Of the choices alone."""
+    """The log-likelihood of the choices alone, without any indicators."""
     null_log_likelihood: float
     constants_log_likelihood: float
     hit_rate: float
@@ -161,6 +161,6 @@ class Validation(Frozen):
 
     @property
     def is_worse_than_constants(self) -> bool:
-        """By more than those constants would gain by chance, from being fitted to this very sample."""
+        """Whether it is worse by more than constants gain by chance, from being fitted to this very sample."""
         gain = self.constants_log_likelihood - self.log_likelihood
         return RatioTest.of(2 * gain, len(self.shares) - 1).p_value < SIGNIFICANCE

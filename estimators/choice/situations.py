@@ -155,12 +155,10 @@ def _kept(rows: Columns, specification: Specification) -> Columns:
 
 
 def _with_choice_kept(everything: Columns, kept: Columns, specification: Specification) -> tuple[Columns, int]:
-    """Without the cases whose chosen row is not among the kept ones, and their number."""
+    """The kept rows less the cases whose chosen row is not among them, and the number of those cases."""
     if kept.rows is None or not specification.long or not specification.choice:
         return kept, 0
-    case = np.zeros(len(everything), np.int64)
-    for name in specification.long.case:
-        case = pd.factorize(case * (len(everything) + 1) + everything.labels(name)[0] + 1)[0]
+    case = everything.groups(specification.long.case)
     chosen = everything.among(specification.choice, ("1", "true", "yes")) == 1
     lost = np.isin(case[kept.rows], np.setdiff1d(case[chosen], case[kept.rows][chosen[kept.rows]]))
     if lost.all():

@@ -5,8 +5,7 @@ With `long`, an alternative that has no row is unavailable, and a choice whose c
 counted. A row that meets several `scales` has their product. Everyone must be in exactly one segment.
 """
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from enum import StrEnum
 from typing import Annotated, Any, Self
 
@@ -15,7 +14,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, ModelWrapValidatorH
 from estimators.choice.columns import label, sources
 from estimators.choice.expressions import parse
 from estimators.errors import InputError
-from estimators.support.documents import Document, did_you_mean, explain
+from estimators.support.documents import Document, explain
+from estimators.support.names import as_word, repeated, require_known
 
 MAX_ALTERNATIVES = 200
 MAX_DRAWS = 20_000
@@ -26,10 +26,6 @@ def _as_text(typed: Any) -> Any:
     return str(typed) if isinstance(typed, int | float) else typed
 
 
-def _as_word(typed: Any) -> Any:
-    return "_".join(typed.lower().replace("-", " ").split()) if isinstance(typed, str) else typed
-
-
 class Distribution(StrEnum):
     NORMAL = "normal"
     LOGNORMAL = "lognormal"
@@ -37,7 +33,7 @@ class Distribution(StrEnum):
 
     @property
     def sign(self) -> int:
-        """Of a lognormal coefficient; 0 for a normal one."""
+        """The sign of a lognormal coefficient; 0 for a normal one."""
         return {"normal": 0, "lognormal": 1, "negative_lognormal": -1}[self]
 
 
@@ -86,7 +82,7 @@ class Long(Document):
 class Latent(_Table):
     structural: dict[str, Formula] = Field(default_factory=dict)
     indicators: Names = Field(min_length=1)
-    scale: Annotated[Scale, BeforeValidator(_as_word)] = Scale.GAUSSIAN
+    scale: Annotated[Scale, BeforeValidator(as_word)] = Scale.GAUSSIAN
     levels: tuple[float, ...] = Field((1, 2, 3, 4, 5), min_length=2, max_length=20)
     missing: tuple[float, ...] = ()
 
@@ -105,7 +101,7 @@ class Specification(Document):
     variables: dict[str, Formula] = Field(default_factory=dict, max_length=200)
     alternatives: dict[str, Alternative] = Field(min_length=2, max_length=MAX_ALTERNATIVES)
     nests: dict[str, Nest] = Field(default_factory=dict, max_length=MAX_ALTERNATIVES)
-    random: dict[str, Annotated[Distribution, BeforeValidator(_as_word)]] = Field(default_factory=dict)
+    random: dict[str, Annotated[Distribution, BeforeValidator(as_word)]] = Field(default_factory=dict)
     error_components: dict[str, Names] = Field(default_factory=dict)
     latent: dict[str, Latent] = Field(default_factory=dict, max_length=10)
     segments: dict[str, Formula] = Field(default_factory=dict, max_length=100)
@@ -214,25 +210,3 @@ class Specification(Document):
                 if above == name:
                     raise ValueError(f"nests.{name}: it contains itself")
         return self
-
-
-def repeated(names: Iterable[str]) -> str | None:
-    return next((name for name, count in Counter(names).items() if count > 1), None)
-
-
-def require_known(
-    place: str, names: Iterable[str], known: Iterable[str], kind: str, error: type[Exception] = ValueError
-) -> None:
-    choices = list(dict.fromkeys(known))
-    for name in names:
-        if name not in choices:
-            hint = did_you_mean(name, choices) or (f" There are: {', '.join(choices[:30])}." if choices else "")
-            raise error(f"{place}: {name!r} is not {kind}.{hint}")
-
-
-def find_known(place: str, typed: str, known: Sequence[str], kind: str) -> str:
-    """The known name that was meant, in whatever letter case it was typed."""
-    alike = {name for name in known if label(name) == label(typed)}
-    name = alike.pop() if len(alike) == 1 else typed
-    require_known(place, [name], known, kind, InputError)
-    return name

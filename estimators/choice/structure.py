@@ -10,10 +10,11 @@ from typing import Self
 import numpy as np
 
 from estimators.choice.expressions import Expression, parse
-from estimators.choice.specification import Distribution, Scale, Specification, repeated, require_known
+from estimators.choice.specification import Distribution, Scale, Specification
 from estimators.choice.tree import Tree
 from estimators.errors import InputError
 from estimators.support.arrays import Floats
+from estimators.support.names import repeated, require_known
 
 MAX_PARAMETERS = 1000
 MAX_CELLS = 10_000
@@ -38,7 +39,7 @@ class Term:
 
     @property
     def sign(self) -> int:
-        """Of a lognormal coefficient; 0 for any other."""
+        """The sign of a lognormal coefficient; 0 for any other."""
         return self.distribution.sign if self.distribution else 0
 
 

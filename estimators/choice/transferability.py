@@ -9,7 +9,6 @@ import pandas as pd
 
 from estimators.choice.borrowing import Update, refit_choices, update
 from estimators.choice.design import Design
-from estimators.choice.diagnosis import listed
 from estimators.choice.fitting import as_offered, fit
 from estimators.choice.logit import constants_only
 from estimators.choice.model import ChoiceModel
@@ -19,6 +18,7 @@ from estimators.choice.specification import Specification
 from estimators.choice.structure import Structure
 from estimators.errors import FitError, InputError
 from estimators.support.documents import Frozen
+from estimators.support.words import listed
 
 Result = TypeVar("Result")
 
@@ -64,7 +64,7 @@ class Transfer:
     backward: Direction | None
     models: dict[Candidate, ChoiceModel]
     log_likelihoods: dict[Candidate, float]
-    """Of the local choices."""
+    """Each model's, on the local choices."""
     update: Update | None
     pooled: Pooled | None
     setbacks: tuple[str, ...]
@@ -168,15 +168,15 @@ def transfer(specification: Specification | Mapping[str, Any], base: pd.DataFram
     candidates = [borrowed, updated and updated.model, pooled and pooled.model, refitted, own]
     models = {name: model for name, model in zip(Candidate, candidates, strict=True) if isinstance(model, ChoiceModel)}
     scores = {name: _log_likelihood(model, local) for name, model in models.items()}
-    yardstick = Candidate.LOCAL if own else Candidate.REFITTED
+    benchmark = Candidate.LOCAL if own else Candidate.REFITTED
     forward = Direction(
-        transferred=scores[Candidate.BORROWED], local=scores.get(yardstick), constants=constants_only(local_sample[1])
+        transferred=scores[Candidate.BORROWED], local=scores.get(benchmark), constants=constants_only(local_sample[1])
     )
     backward = None
-    if yardstick in models:
+    if benchmark in models:
         there, home = (
             _log_likelihood(model.sampled_with(specification.population_shares), base)
-            for model in (models[yardstick], borrowed)
+            for model in (models[benchmark], borrowed)
         )
         backward = Direction(transferred=there, local=home, constants=constants_only(samples[1]))
     return Transfer(forward, backward, models, scores, updated, pooled, tuple(setbacks))

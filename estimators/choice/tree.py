@@ -29,7 +29,7 @@ class Tree:
     alternatives: int
     nests: tuple[str, ...]
     members: tuple[tuple[int, ...], ...]
-    """Of each nest, and then of the root."""
+    """The nodes under each nest, and last those under the root."""
 
     @classmethod
     def of(cls, alternatives: Sequence[str], nests: Mapping[str, Sequence[str]]) -> Self:

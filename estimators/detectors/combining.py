@@ -80,11 +80,8 @@ def combine(
         due = weight * _per_share(lane_flow, weight)[:, None]
         forgone = np.where((lane_flow == 0) & (due >= BUSY_RATE * step) & [not lane.closed for lane in lanes], due, 0)
         # A per-vehicle detector cannot report a count of 0, so a long silence in traffic is taken for a fault.
-        dead = (
-            (forgone > 0)
-            & table.per_vehicle
-            & (_forgone_since_last_vehicle(forgone, lane_flow, lanes) >= CHANCE_VEHICLES - 1e-6)
-        )
+        too_long = _forgone_since_last_vehicle(forgone, lane_flow, lanes) >= CHANCE_VEHICLES - 1e-6
+        dead = (forgone > 0) & table.per_vehicle & too_long
         covered[dead], lane_flow[dead] = 0, np.nan
 
         reliable = ~np.isnan(lane_flow)

@@ -33,8 +33,7 @@ def specification(plan: Plan, mixed: bool, draws: int = 500) -> Specification:
 
 def assumed_model(plan: Plan, draws: int = 500) -> ChoiceModel:
     """What the priors say, with any differences between people."""
-    means = dict(zip(plan.priors, plan.means.tolist(), strict=True))
-    return ChoiceModel.stated(specification(plan, True, draws), means | plan.spreads)
+    return ChoiceModel.stated(specification(plan, True, draws), plan.means_by_name | plan.spreads)
 
 
 def simulate_answers(design: Design, respondents: int, seed: int = 0) -> pd.DataFrame:
@@ -75,8 +74,8 @@ def choice_data(design: Design, answers: pd.DataFrame) -> pd.DataFrame:
         codes, lists = rows.labels("offered")
         for code, text in enumerate(lists):
             words = [word.strip() for word in re.split(r"[+,;/|]", text)]
-            if stray := [word for word in words if word not in known]:
-                raise rows.fault(codes == code, f"{stray[0][:60]!r} in offered is not one of {', '.join(names)}.")
+            if unknown := [word for word in words if word not in known]:
+                raise rows.fault(codes == code, f"{unknown[0][:60]!r} in offered is not one of {', '.join(names)}.")
             offered[codes == code] = np.isin(np.arange(len(names)), [known[word] for word in words])
     if (unseen := ~offered[np.arange(len(chosen)), chosen]).any():
         raise rows.fault(unseen, f"{names[chosen[unseen.argmax()]]} was chosen but not offered.")

@@ -75,7 +75,7 @@ def evaluate(design: Design, mixed: bool = False) -> Evaluation:
         bayesian = float(np.exp(errors).mean())
     indicators = level_indicators(plan, design.levels)
     by_block = [indicators[design.blocks == block].sum(axis=0) for block in np.unique(design.blocks)]
-    priors = dict(zip(plan.priors, plan.means.tolist(), strict=True))
+    priors = plan.means_by_name
     return Evaluation(
         **dict(_precision(design, priors, information(terms, plan.means[None]).sum(axis=(0, 1)))),
         situations=len(terms),

@@ -11,7 +11,7 @@ from estimators.survey.plan import Comparison, Plan, Quantity
 
 DESIGN_FIELD, BLOCK_FIELD = "design_id", "block"
 _OPENINGS = re.compile(r"\$(?=\{)|<(?=[/\w])|&(?=\\?#?\w+;)|(\]|instance)(?=\()")
-"""Of a ${reference}, a tag, an entity, a link's address, and a lookup in a table."""
+"""What starts a ${reference}, a tag, an entity, a link's address, or a lookup in a table."""
 
 Row = dict[str, str]
 

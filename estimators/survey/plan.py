@@ -11,9 +11,10 @@ from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, Str
 
 from estimators.choice.columns import label
 from estimators.choice.expressions import Expression, parse
-from estimators.choice.specification import Formula, Names, repeated, require_known
+from estimators.choice.specification import Formula, Names
 from estimators.support.arrays import Bools, Floats, Ints
 from estimators.support.documents import Document
+from estimators.support.names import repeated, require_known
 
 MAX_SITUATIONS = 600
 MAX_COLUMNS = 120
@@ -311,6 +312,10 @@ class Plan(Document):
         return np.array([prior.centre for prior in self.priors.values()])
 
     @property
+    def means_by_name(self) -> dict[str, float]:
+        return {name: prior.centre for name, prior in self.priors.items()}
+
+    @property
     def cells(self) -> int:
         return self.situations * len(self.alternatives) * len(self.priors)
 
@@ -341,7 +346,7 @@ class Plan(Document):
         return marks if marks.any() else ~marks
 
     @cached_property
-    def respects(self) -> Floats:
+    def attribute_groups(self) -> Floats:
         """Groups the parameters by what they describe, so that an attribute's dummy codes are weighed together."""
         groups = list(dict.fromkeys(self._attributes_of))
         return np.eye(len(groups))[[groups.index(own) for own in self._attributes_of]]

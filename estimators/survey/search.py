@@ -24,7 +24,7 @@ SHORTLIST = 24
 """Only the moves that look best to first order get a determinant each."""
 MAX_COMBINATIONS = 100
 MAX_SWEEPS = 5
-"""Over every factor, for each situation. A descent needs fewer than one."""
+"""The most sweeps over every factor, for each situation. A descent needs fewer than one."""
 RIDGE = 1e-9
 """Lets the search climb out of a start that cannot identify every parameter."""
 
@@ -105,10 +105,10 @@ class _Search:
     def improve(self, start: Ints, rounds: int) -> Ints:
         best = self._descend(start)
         for _ in range(rounds):
-            shaken = best[1].copy()
-            rows = self.random.choice(len(shaken), min(2, len(shaken)), replace=False)
-            shaken[rows] = self.pool[self.random.integers(len(self.pool), size=len(rows))]
-            best = min(self._descend(shaken), best, key=lambda found: found[0])
+            perturbed = best[1].copy()
+            rows = self.random.choice(len(perturbed), min(2, len(perturbed)), replace=False)
+            perturbed[rows] = self.pool[self.random.integers(len(self.pool), size=len(rows))]
+            best = min(self._descend(perturbed), best, key=lambda found: found[0])
         return best[1]
 
     def _descend(self, start: Ints) -> tuple[tuple[int, float], Ints]:
@@ -144,17 +144,17 @@ class _Search:
         if not len(first):
             return False
 
-        standing = np.repeat(np.arange(size) * count + now, count)
+        current = np.repeat(np.arange(size) * count + now, count)
         roots = information_roots(new_terms, self.draws)
         if len(first) > SHORTLIST:
             by_draw = roots.swapaxes(0, 1).reshape(len(self.draws), -1, roots.shape[-1])
             worth = (by_draw @ self._gradient(total) * by_draw).sum(axis=(0, 2)).reshape(len(roots), -1).sum(axis=1)
-            gains = worth - worth[standing]
+            gains = worth - worth[current]
             promising = np.argpartition(-(gains[first] + gains[second]), SHORTLIST)[:SHORTLIST]
             first, second = first[promising], second[promising]
         added, removed = (
             np.concatenate([roots[a], roots[b]], axis=2)
-            for a, b in ((first, second), (standing[first], standing[second]))
+            for a, b in ((first, second), (current[first], current[second]))
         )
         totals = total + added.mT @ added - removed.mT @ removed
         errors = self._error(np.concatenate([total[None], totals]))
@@ -169,18 +169,18 @@ class _Search:
     def _moves(self, now: Ints, factor: _Factor, allowed: Bools) -> tuple[Ints, Ints, bool]:
         """Pairs of variants to take together, and whether they are needed for level balance.
 
-        A change to one situation is paired with that situation as it stands, which changes nothing.
+        A change to one situation is paired with that situation as it is, which changes nothing.
         """
         count, levels = len(factor.combinations), factor.combinations[now]
         situation, combination = np.divmod(np.arange(len(allowed)), count)
-        evening = np.zeros(len(allowed), int)  # half the fall in the sum of the squares of the levels' uses
+        balance_gain = np.zeros(len(allowed), int)  # half the fall in the sum of the squares of the levels' uses
         for own, options, size in zip(levels.T, factor.combinations.T, factor.counts, strict=True):
             uses, old, new = np.bincount(own, minlength=size), own[situation], options[combination]
-            evening += uses[old] - uses[new] - (old != new)
+            balance_gain += uses[old] - uses[new] - (old != new)
         single = allowed & (combination != now[situation])
-        rebalances = self.plan.level_balance and bool((single & (evening > 0)).any())
+        rebalances = self.plan.level_balance and bool((single & (balance_gain > 0)).any())
         if self.plan.level_balance:
-            single &= evening > 0 if rebalances else evening == 0
+            single &= balance_gain > 0 if rebalances else balance_gain == 0
         first = np.flatnonzero(single)
         second = situation[first] * count + now[situation[first]]
         if rebalances:

@@ -57,8 +57,8 @@ def dominated(plan: Plan, terms: Floats) -> Bools:
     Where a prior is zero, nobody knows which level is better, so a difference there is a real choice.
     """
     differences = (terms[:, :, None] - terms[:, None]).reshape(-1, terms.shape[-1])
-    better = (differences * plan.means) @ plan.respects > 0
-    same = np.abs(differences) @ plan.respects == 0
+    better = (differences * plan.means) @ plan.attribute_groups > 0
+    same = np.abs(differences) @ plan.attribute_groups == 0
     beats = (better | same).all(axis=-1).reshape(len(terms), -1)
     found: Bools = beats.sum(axis=1) > len(plan.alternatives)  # each is as good as itself
     return found

@@ -17,7 +17,7 @@ TASTE = (0.5, 1.5)
 WORTHWHILE_STAY = 0.5
 """Nobody goes in with less time than this share of the mean stay."""
 STAY_SHAPE = 3
-"""Of the gamma distribution of stays."""
+"""The shape of the gamma distribution of stays."""
 
 
 def visit_facilities(

@@ -21,7 +21,8 @@ from simulators.terminal.queues import serve
 from simulators.terminal.schedule import Schedule
 from simulators.terminal.walkers import Activity, Walkers
 
-SECOND_THOUGHTS = 5
+MAX_ATTEMPTS = 5
+"""After this many runs in which somebody lingered and was late, nobody stops before the last queue."""
 
 
 @dataclass(frozen=True)
@@ -84,17 +85,17 @@ def depart(flights: Schedule, parties: Parties, terminal: Terminal, rng: np.rand
     for allowed, checkpoint in zip(allowed_seconds, checkpoints, strict=True):
         allowed[checkpoint.who] = checkpoint.queue.expected_wait_minutes * MINUTE + checkpoint.service_seconds
 
-    curb, whims = np.full(len(parties), terminal.places[terminal.departures_curb]), rng.integers(2**63)
+    curb, decision_seed = np.full(len(parties), terminal.places[terminal.departures_curb]), rng.integers(2**63)
     for attempt in count(1):
         walkers = Walkers(terminal, parties, curb, at_curb)
-        _walk_to_gate(walkers, checkpoints, boarding, allowed_seconds, np.random.default_rng(whims))
+        _walk_to_gate(walkers, checkpoints, boarding, allowed_seconds, np.random.default_rng(decision_seed))
         missed = walkers.time > gate_closes + 1e-3
         if not any(missed[visit.who].any() for visit in walkers.visits()):
             break
         queued = [stop for stop in walkers.stops if stop.activity is Activity.QUEUE]
         for allowed, stop in zip(allowed_seconds, queued, strict=True):
             allowed[stop.who] = np.maximum(allowed[stop.who], stop.left - stop.reached)
-        allowed_seconds[:, missed | (attempt >= SECOND_THOUGHTS)] = np.inf
+        allowed_seconds[:, missed | (attempt >= MAX_ATTEMPTS)] = np.inf
     walkers.stop(Activity.GATE, "", walkers.everyone, until=gate_closes)
     return Journeys(Direction.DEPARTURE, flights, walkers, at_curb, missed)
 

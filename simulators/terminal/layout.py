@@ -8,11 +8,11 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from estimators.bayes.network import as_word
 from estimators.demand.show_up import ShowUpCurve
 from estimators.errors import InputError
 from estimators.support.arrays import Floats
 from estimators.support.documents import Document, did_you_mean, explain, merged
+from estimators.support.names import as_word, repeated
 from estimators.support.text_files import read_toml
 
 BUILT_IN_TERMINAL = Path(__file__).with_name("terminal.toml")
@@ -201,9 +201,8 @@ class Terminal(Document):
                 raise ValueError(f"{user}: no walk names the place {place!r}.{did_you_mean(place, places)}")
             if np.isinf(metres[places[self.departures_curb], places[place]]):
                 raise ValueError(f"{user}: no walks join {place!r} to {self.departures_curb!r}")
-        names = [facility.name for facility in self.facilities]
-        if twice := [name for name in names if names.count(name) > 1]:
-            raise ValueError(f"facilities: two are named {twice[0]!r}")
+        if twice := repeated(facility.name for facility in self.facilities):
+            raise ValueError(f"facilities: two are named {twice!r}")
         return self
 
     def changed(self, changes: dict[str, Any]) -> Self:

@@ -51,7 +51,7 @@ class Mix:
     traits: dict[str, list[str]]
     """Each type's state."""
     shares: Floats
-    """Of the passengers on each haul, by the traits that a group shares, then by each member's own."""
+    """The share of each haul's passengers, by the traits that a group shares and then by each member's own."""
     needs: Floats
     """Each type's chance of each need."""
 
@@ -88,7 +88,7 @@ class Parties:
     urges: Floats
     """For each need. Above 0 with the chance that the network gives, and stronger where that is higher."""
     member_types: Ints
-    """Of each passenger, party after party."""
+    """Each passenger's type, party after party."""
 
     def __len__(self) -> int:
         return len(self.size)

@@ -23,7 +23,7 @@ class Stop:
 
     activity: Activity
     name: str
-    """Of the queue or the facility."""
+    """The queue's or the facility's; empty for any other stop."""
     who: Ints
     place: Ints
     reached: Floats
