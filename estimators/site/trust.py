@@ -10,6 +10,8 @@ import math
 from enum import StrEnum
 from typing import NamedTuple, Self
 
+from pydantic import Field
+
 from estimators.domain.vocabulary import DAY, MINUTE, Instant
 from estimators.support.documents import Frozen
 
@@ -90,7 +92,7 @@ class Score(Frozen):
     """Of the free branch at busy flows: the median relative error."""
     earlier_days: float = 0
     """Of the record that it took over."""
-    earlier_errors: dict[str, float] = {}
+    earlier_errors: dict[str, float] = Field(default_factory=dict)
     """The least of each of `errors` in the fits whose record it took over."""
 
     @property
@@ -99,7 +101,8 @@ class Score(Frozen):
 
     @property
     def least_errors(self) -> dict[str, float]:
-        return {name: min(error, self.earlier_errors.get(name, error)) for name, error in self.errors.items()}
+        """An earlier error of 0 only means that there was nothing to measure."""
+        return {name: min(error, self.earlier_errors.get(name) or error) for name, error in self.errors.items()}
 
     def tally(self, least_chance: float) -> Tally:
         outcomes = [warning.came_true for warning in self.warnings if warning.chance >= least_chance]
