@@ -47,7 +47,8 @@ class Throttle:
 
 
 def _keys(address: str, name: str) -> list[tuple[tuple[str, str | None], int]]:
-    # One IPv6 host may use any address of its /64.
+    # One IPv6 host may use any address of its /64. A proxy may write an IPv4 address as IPv6, and those all share one.
     with suppress(ValueError):
-        address = str(ipaddress.IPv6Network((address, 64), strict=False))
+        ipv6 = ipaddress.IPv6Address(address)
+        address = str(ipv6.ipv4_mapped or ipaddress.IPv6Network((ipv6, 64), strict=False))
     return [((address, name), FREE_PER_NAME), ((address, None), FREE_PER_ADDRESS)]
