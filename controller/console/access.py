@@ -22,7 +22,7 @@ from estimators.support.documents import did_you_mean
 _BEARER = HTTPBearer(auto_error=False, description="From `curbwise token create`.")
 
 
-def _holding(role: Role) -> Callable[..., Awaitable[Identity]]:
+def _requiring(role: Role) -> Callable[..., Awaitable[Identity]]:
     async def check(request: Request, _: Annotated[object, Depends(_BEARER)]) -> Identity:
         who: Identity = request.state.identity
         if not who.role.covers(role):
@@ -42,21 +42,34 @@ async def _accounts(request: Request) -> Accounts:
     return accounts
 
 
-Viewer = Annotated[Identity, Depends(_holding(Role.VIEWER))]
-Operator = Annotated[Identity, Depends(_holding(Role.OPERATOR))]
-Admin = Annotated[Identity, Depends(_holding(Role.ADMIN))]
+Viewer = Annotated[Identity, Depends(_requiring(Role.VIEWER))]
+Operator = Annotated[Identity, Depends(_requiring(Role.OPERATOR))]
+Admin = Annotated[Identity, Depends(_requiring(Role.ADMIN))]
 TheService = Annotated[ServiceView, Depends(_service)]
 TheAccounts = Annotated[Accounts, Depends(_accounts)]
 
 
-async def _runner(site: str, service: TheService) -> SiteRunner:
+class SiteNotRunning(HTTPException):
+    def __init__(self, site: str, service: ServiceView) -> None:
+        self.site, self.alarms = site, [alarm for alarm in service.alarms.active(site) if alarm.site]
+        super().__init__(503, " ".join([f"The site {site} is not running.", *(alarm.detail for alarm in self.alarms)]))
+
+
+async def _site_name(site: str, service: TheService) -> str:
     if site not in service.config.sites:
         raise HTTPException(404, f"There is no site {site!r}.{did_you_mean(site, service.config.sites)}")
-    if site not in service.runners:
-        causes = " ".join(alarm.detail for alarm in service.alarms.active(site) if alarm.site)
-        raise HTTPException(503, f"The site {site} is not running. {causes}")
-    return service.runners[site]
+    return site
+
+
+SiteName = Annotated[str, Depends(_site_name)]
+"""The site that `{site}` in the path names, whether or not it is running."""
+
+
+async def _runner(name: SiteName, service: TheService) -> SiteRunner:
+    if name not in service.runners:
+        raise SiteNotRunning(name, service)
+    return service.runners[name]
 
 
 Runner = Annotated[SiteRunner, Depends(_runner)]
-"""The site that `{site}` in the path names."""
+"""The same site, which must be running."""

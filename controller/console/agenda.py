@@ -11,7 +11,7 @@ from estimators.domain.calendar import Version
 from estimators.domain.vocabulary import DAY, HOUR, LATEST, MINUTE, WEEK, Instant
 
 LISTED_WHEN_OVER = 30 * DAY
-"""So that one which never happened can still be put right."""
+"""An entry stays listed this long after its end, so that a wrong one can still be corrected."""
 
 
 @dataclass(frozen=True)
@@ -32,19 +32,19 @@ class Agenda:
 
 
 def whole_agenda(journal: Journal, now: Instant) -> Agenda:
-    return _sorted_out(calendar.standing(journal, now - LISTED_WHEN_OVER), now, journal.zone)
+    return _agenda(calendar.standing(journal, now - LISTED_WHEN_OVER), now, journal.zone)
 
 
 def present_agenda(journal: Journal, now: Instant) -> Agenda:
     """With only the next of those that are coming. It is drawn every second, so it reads no further than it must."""
     for horizon in (now + DAY, now + 4 * WEEK, LATEST):
-        agenda = _sorted_out(calendar.standing(journal, now, horizon), now, journal.zone)
+        agenda = _agenda(calendar.standing(journal, now, horizon), now, journal.zone)
         if agenda.coming and agenda.coming[0].start < horizon:
             break
     return Agenda(agenda.in_force, agenda.coming[:1], [])
 
 
-def _sorted_out(versions: list[Version], now: Instant, zone: ZoneInfo) -> Agenda:
+def _agenda(versions: list[Version], now: Instant, zone: ZoneInfo) -> Agenda:
     in_force: list[Item] = []
     coming: list[Item] = []
     over: list[Item] = []

@@ -13,6 +13,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from controller.console import routes
+from controller.console.access import SiteNotRunning
 from controller.console.auth import AuthMiddleware, wants_page
 from controller.console.child_reports import ChildReports
 from controller.console.live import LiveViews
@@ -48,6 +49,8 @@ def make_app(service: ServiceView, accounts: Accounts) -> FastAPI:
 
 async def _answer_failure(request: Request, error: Exception) -> Response:
     match error:
+        case SiteNotRunning() if wants_page(request):
+            return render(request, "not_running.html", 503, name=error.site, alarms=error.alarms)
         case HTTPException():
             return _failure(request, error.status_code, error.detail, error.headers)
         case RequestValidationError():

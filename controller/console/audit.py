@@ -80,7 +80,7 @@ def acknowledgement(title: str, site_name: str | None) -> str:
 
 
 def _is_elsewhere(entry: Entry, site: Site) -> bool:
-    """The accounts keep every site's acknowledgements, and only their words say whose each is."""
+    """Whether it acknowledges another site's alarm. Only the entry's text names the site."""
     named = entry.rank is Rank.ACCOUNT and re.fullmatch(r"Acknowledged “.*” at ([^”]+)", entry.what)
     return bool(named and named[1] != site.name)
 

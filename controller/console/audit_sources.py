@@ -9,8 +9,8 @@ from enum import IntEnum, StrEnum, auto
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from controller.core.alarms import Alarm, AlarmKind
-from controller.explanations.alarms import alarm_title
+from controller.core.alarms import AlarmKind
+from controller.explanations.alarms import kind_title
 from controller.explanations.durations import duration
 from controller.storage.accounts.database import Accounts
 from controller.storage.journal import proposals
@@ -24,9 +24,9 @@ ACCOUNT_ROWS_AT_ONCE = 1000
 
 
 class Kind(StrEnum):
-    ALL = "all"
     CHANGES = "changes"
     """Everything but decisions and reports that repeat the one before."""
+    ALL = "all"
     DECISION = "decision"
     SIGN = "sign"
     OVERRIDE = "override"
@@ -39,6 +39,10 @@ class Kind(StrEnum):
     DATA = "data"
     SIGN_IN = "sign_in"
     ACCOUNT = "account"
+
+    @property
+    def label(self) -> str:
+        return {"changes": "Changes only", "all": "Everything", "sign_in": "Sign-in"}.get(self, self.capitalize())
 
 
 class Rank(IntEnum):
@@ -159,7 +163,7 @@ def _alarms(journal: Journal, before: Instant) -> Iterator[Entry]:
         query = f"""SELECT {column}, id, name, subject, detail, start FROM alarms WHERE {column} < ?
             ORDER BY {column} DESC, id DESC"""
         for time, id_, name, subject, detail, start in journal.sql.execute(query, (before,)):
-            title = alarm_title(Alarm(None, AlarmKind.named(name), subject, detail, start))
+            title = kind_title(AlarmKind.named(name))
             verb = "raised" if rank is Rank.ALARM_RAISED else f"cleared after {duration(time - start)}"
             what = f"Alarm {verb}: {title} ({subject})" if subject else f"Alarm {verb}: {title}"
             yield Entry(time, rank, id_, Kind.ALARM, SERVICE, what, detail)

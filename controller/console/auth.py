@@ -67,7 +67,7 @@ class AuthMiddleware:
         identity = request.state.identity = self._identify(request)
         if identity is None and request.scope["path"] not in OPEN_PATHS:
             return _ask_to_sign_in(request)
-        if request.method not in ("GET", "HEAD") and not self._is_meant(request):
+        if request.method not in ("GET", "HEAD") and not self._is_same_origin(request):
             return JSONResponse({"detail": "This request did not come from the console's own pages."}, 403)
         return None
 
@@ -79,7 +79,7 @@ class AuthMiddleware:
             return sessions.holder(self._accounts, secret, now, self._settings.idle_hours * HOUR)
         return None
 
-    def _is_meant(self, request: Request) -> bool:
+    def _is_same_origin(self, request: Request) -> bool:
         """A browser adds its cookie to what any page sends, but also says which page that was."""
         if site := request.headers.get("sec-fetch-site"):
             return site == "same-origin"

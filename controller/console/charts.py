@@ -7,6 +7,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -90,6 +91,16 @@ class Scale:
             drawing = known
         return "".join(steps)
 
+    def band(self, times: Sequence[Instant], low: Sequence[float] | Floats, high: Sequence[float] | Floats) -> str:
+        """Out along the top edge and back along the bottom."""
+        return self.path(times, high) + self.path(times[::-1], low[: len(times)][::-1]).replace("M", "L")
+
+    def ticks(self, every_seconds: int, zone: ZoneInfo) -> list[tuple[float, str]]:
+        """At round local times, but not so near an edge that the label would be cut off."""
+        quarters = np.arange(-(-self.start // INTERVAL) * INTERVAL, self.end + 1, INTERVAL)
+        times = quarters[wall_seconds(quarters, zone) % every_seconds == 0].tolist()
+        return [(self.x(time), clock_time(time, zone)) for time in times if 3 < self.x(time) < 97]
+
 
 def roadway_charts(snapshot: Snapshot, roadway: Roadway) -> RoadwayCharts:
     recent, zone, plan = snapshot.recent, snapshot.site.zone, snapshot.plan
@@ -103,13 +114,11 @@ def roadway_charts(snapshot: Snapshot, roadway: Roadway) -> RoadwayCharts:
             if message is roadway.relief and scale.x(on) < scale.x(off)
         ]
 
-    quarters = np.arange(-(-scale.start // INTERVAL) * INTERVAL, scale.end + 1, INTERVAL)
-    ticks = quarters[wall_seconds(quarters, zone) % (2 * HOUR) == 0].tolist()
     return RoadwayCharts(
         charts=_charts(snapshot, roadway, scale),
         lit=spans(snapshot.shown, "from"),
         ahead=spans(_ahead(snapshot, scale.end), "planned from"),
-        ticks=[(scale.x(time), clock_time(time, zone)) for time in ticks if 3 < scale.x(time) < 97],
+        ticks=scale.ticks(2 * HOUR, zone),
         now=scale.x(snapshot.now),
     )
 
@@ -172,7 +181,6 @@ def _charts(snapshot: Snapshot, roadway: Roadway, axis: Scale) -> list[Chart]:
         speeds = speeds._replace(limit=limit._replace(path=speed_scale.path([*ends, axis.end], critical)))
     if demand:
         times = range(snapshot.plan[0].start + INTERVAL, axis.end + 1, INTERVAL)[: len(demand.middle)]
-        back = flow_scale.path(times[::-1], demand.low[: len(times)][::-1]).replace("M", "L")
-        band = flow_scale.path(times, demand.high) + back
+        band = flow_scale.band(times, demand.low, demand.high)
         flows = flows._replace(band=band, forecast=flow_scale.path(times, demand.middle))
     return [ratios, flows, speeds]

@@ -21,8 +21,8 @@ def unreached(snapshot: Snapshot, broker_online: bool) -> list[Unreached]:
     site, wanted, found = snapshot.site, snapshot.decision.message, []
     if not broker_online:
         found.append(Unreached(f"Signs that follow curbwise/{site.name}/sign", "The MQTT broker is not connected"))
-    elif snapshot.confirmation and snapshot.confirmation[1] is not wanted:
-        found.append(Unreached("The sign", f"It still reports {snapshot.confirmation[1].label}", pending=True))
+    elif snapshot.confirmation and snapshot.confirmation.message is not wanted:
+        found.append(Unreached("The sign", f"It still reports {snapshot.confirmation.message.label}", pending=True))
     # A sign with errors still shows what it is sent.
     troubles = {a.subject: a for a in snapshot.alarms if a.kind.part is Part.SIGN and a.kind != AlarmKind.SIGN_ERRORS}
     answering = [name for name, sign in site.settings.signs.items() if sign.host]

@@ -5,7 +5,7 @@ import math
 from pydantic import BaseModel, ConfigDict, Field
 
 from controller.console import delivery, health, wording
-from controller.console.snapshot import Snapshot
+from controller.console.snapshot import Snapshot, decision_in_force
 from controller.core.alarms import Alarm, AlarmKind, Part
 from controller.core.orders import Mode, Override
 from controller.core.policy import Band
@@ -124,6 +124,14 @@ class SiteStatus(Answer):
     alarms: list[ActiveAlarm]
 
 
+def site_summary(service: ServiceView, name: str) -> SiteSummary:
+    mode = sign = None
+    if runner := service.runners.get(name):
+        decision = decision_in_force(runner.state, runner.orders, runner.now)
+        mode, sign = runner.orders.mode, Sign.of(decision, runner.site.zone)
+    return SiteSummary(site=name, running=bool(runner), mode=mode, sign=sign, alarms=len(service.alarms.active(name)))
+
+
 def site_status(service: ServiceView, snapshot: Snapshot) -> SiteStatus:
     site, orders, now = snapshot.site, snapshot.orders, snapshot.now
 
@@ -170,7 +178,7 @@ def site_status(service: ServiceView, snapshot: Snapshot) -> SiteStatus:
         revision=commands.revision(orders),
         override=given(running) if running else None,
         scheduled=[given(override) for override in commands.scheduled(orders, now)],
-        confirmed=Confirmation(time=at(confirmed[0]), message=confirmed[1]) if confirmed else None,
+        confirmed=Confirmation(time=at(confirmed.time), message=confirmed.message) if confirmed else None,
         displays=[Display(**vars(s) | {"checked_at": s.checked_at and at(s.checked_at)}) for s in snapshot.signs],
         unreached=[UnreachedSign(**each._asdict()) for each in delivery.unreached(snapshot, service.broker_online())],
         roadways={roadway: roadway_status(roadway) for roadway in ROADWAYS},

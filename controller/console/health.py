@@ -132,7 +132,7 @@ def _sign_by_topic(snapshot: Snapshot) -> PartStatus:
         return PartStatus("Sign", Condition.UNUSED, "Does not report back")
     if trouble := _trouble(snapshot, Part.SIGN, SHOWN_TOPIC):
         return PartStatus("Sign", Condition.FAILING, trouble)
-    if snapshot.confirmation[1] is snapshot.decision.message or snapshot.orders.mode is Mode.SHADOW:
+    if snapshot.confirmation.message is snapshot.decision.message or snapshot.orders.mode is Mode.SHADOW:
         return PartStatus("Sign", Condition.GOOD, "Reports what it shows")
     return PartStatus("Sign", Condition.WARNING, "Not showing what is wanted")
 

@@ -21,7 +21,7 @@ _CELL_WIDTH, _CELL_HEIGHT, _MARGIN = 6, 10, 3
 _FEWEST_COLUMNS, _FEWEST_LINES = 15, 2
 
 
-class SignState(NamedTuple):
+class SignFace(NamedTuple):
     width: int
     height: int
     path: str | None
@@ -34,13 +34,13 @@ def worded(site: Site, message: Message) -> str:
 
 
 @lru_cache(maxsize=64)
-def face(text: str) -> SignState:
+def face(text: str) -> SignFace:
     """Pages, which an empty line parts, are drawn one above the other."""
     lines = [line.strip() for line in text.upper().splitlines() if line.strip()]
     width = max([_FEWEST_COLUMNS, *map(len, lines)]) * _CELL_WIDTH - 1 + 2 * _MARGIN
     height = max(_FEWEST_LINES, len(lines)) * _CELL_HEIGHT - 3 + 4 * _MARGIN
     if not set("".join(lines)) <= _GLYPHS.keys():
-        return SignState(width, height, None, lines)
+        return SignFace(width, height, None, lines)
     top, dots = (height - len(lines) * _CELL_HEIGHT + 3) // 2, []
     for number, line in enumerate(lines):
         left = (width - len(line) * _CELL_WIDTH + 1) // 2
@@ -48,4 +48,4 @@ def face(text: str) -> SignState:
             for row, digit in enumerate(_GLYPHS[character]):
                 x, y = left + place * _CELL_WIDTH, top + number * _CELL_HEIGHT + row
                 dots += [f"M{x + column}.5 {y}.5h0" for column in range(5) if int(digit, 32) & 16 >> column]
-    return SignState(width, height, "".join(dots), lines)
+    return SignFace(width, height, "".join(dots), lines)

@@ -22,7 +22,7 @@ from controller.service import commands
 from controller.service.runner import SiteRunner
 from controller.service.view import ServiceView
 from controller.storage.journal import shown_topic
-from estimators.domain.vocabulary import ROADWAYS, Instant, Message
+from estimators.domain.vocabulary import ROADWAYS, Message
 
 FRESH_SECONDS = 1.0
 
@@ -49,10 +49,10 @@ class LiveViews:
         self._actions = 0
         self._drawn: dict[Hashable, _Drawing] = {}
         self._turns: defaultdict[Hashable, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._reports: dict[str, tuple[Instant, Message] | None] = {}
+        self._reports: dict[str, shown_topic.Shown | None] = {}
 
     def someone_acted(self) -> None:
-        """They must see the result at once. This alone may be called off the event loop."""
+        """Has the next request drawn afresh, so that they see the result. It may be called from any thread."""
         self._actions += 1
 
     async def site(self, runner: SiteRunner, can_act: bool) -> Regions:
@@ -103,8 +103,8 @@ class LiveViews:
             self._reports[site.name] = shown_topic.last_report(journal)
         statuses = self._service.signs.statuses(site.name)
         signs = [(s.name, s.text) for s in statuses if s.showing is not wanted and (s.showing is not None or s.text)]
-        if (report := self._reports.get(site.name)) and report[1] is not wanted:
-            signs.append(("", lamps.worded(site, report[1])))
+        if (report := self._reports.get(site.name)) and report.message is not wanted:
+            signs.append(("", lamps.worded(site, report.message)))
         return signs
 
 

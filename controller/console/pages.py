@@ -31,6 +31,11 @@ def _formatted(time: Instant, zone: ZoneInfo, pattern: str) -> str:
     return datetime.fromtimestamp(time, zone).strftime(pattern)
 
 
+def field_time(time: Instant, zone: ZoneInfo) -> str:
+    """As the value of a `datetime-local` input."""
+    return _formatted(time, zone, "%Y-%m-%dT%H:%M")
+
+
 templates = Environment(
     loader=ChoiceLoader([PackageLoader("controller.console"), PackageLoader("controller.reports")]),
     autoescape=True,
@@ -40,7 +45,7 @@ templates = Environment(
     auto_reload=False,
 )
 templates.filters |= {"clock": clock_time, "date_and_time": date_and_time, "iso": iso, "formatted": _formatted}
-templates.filters["whole_times"] = whole_times
+templates.filters |= {"field_time": field_time, "whole_times": whole_times}
 templates.filters["sentence_case"] = lambda text: text[:1].upper() + text[1:]
 templates.globals |= {"effect_words": effect_words, "when_words": when_words, "moment_words": moment_words}
 templates.globals |= {"wording": wording, "lamps": lamps, "alarm_title": alarm_title, "sentence": sentence}

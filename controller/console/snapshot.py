@@ -1,6 +1,7 @@
 """A site at one moment, as the live page and the API both tell it. Taking one never takes the site's lock."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ from controller.storage.journal import actions, history, shown_topic, signs
 from controller.storage.site import Site
 from estimators.detectors.congestion import Curves
 from estimators.domain.history import History, SignPeriod
-from estimators.domain.vocabulary import HOUR, INTERVAL, MINUTE, ROADWAYS, Instant, Message, Roadway
+from estimators.domain.vocabulary import HOUR, INTERVAL, MINUTE, ROADWAYS, Instant, Roadway
 from estimators.site.model import SiteModel
 
 RECENT = 6 * HOUR
@@ -53,7 +54,7 @@ class Snapshot:
     feeds: list[FeedStatus]
     flights: FlightStatus
     signs: list[SignStatus]
-    confirmation: tuple[Instant, Message] | None
+    confirmation: shown_topic.Shown | None
     alarms: list[Alarm]
     actions: list[tuple[Instant, actions.Action]]
     agenda: Agenda
@@ -62,7 +63,7 @@ class Snapshot:
     def outlook(self) -> Outlook | None:
         return self.advice.outlook if self.advice else None
 
-    @property
+    @cached_property
     def plan(self) -> list[SignPeriod]:
         """Automation's plan, in unbroken runs of one message."""
         if not (self.advice and self.outlook):
@@ -81,7 +82,7 @@ class Snapshot:
             return Latest(end, float(np.nanmean(last.flow[:, r])) * steps.per_interval, last.present_speed(r))
         return None
 
-    @property
+    @cached_property
     def stale(self) -> list[Roadway]:
         """The roadways whose next reading is overdue."""
         delay = self.advice.delay if self.advice else 0

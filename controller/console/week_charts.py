@@ -9,7 +9,7 @@ from controller.console.charts import Limit, Scale, Span
 from controller.reports.forecast import capacity_figure, effect
 from controller.reports.forecast_days import Day
 from controller.usecases.forecasting import SiteForecast
-from estimators.domain.local_time import clock_time, day_bounds, wall_seconds
+from estimators.domain.local_time import clock_time, day_bounds
 from estimators.domain.vocabulary import HOUR, INTERVAL, Roadway
 from estimators.support.arrays import runs
 
@@ -47,10 +47,6 @@ def day_chart(
     scale = Scale(*day_bounds(day.date, zone)).up_to([*high, *earlier, *HEADROOM * forecast.capacity[:, r], LEAST_TOP])
     middles, known = (times + INTERVAL // 2).tolist(), forecast.capacity_known[r]
 
-    def band(first: int, last: int) -> str:
-        back = scale.path(middles[first:last][::-1], low[first:last][::-1]).replace("M", "L")
-        return scale.path(middles[first:last], high[first:last]) + back
-
     def hint(row: int) -> Span:
         start, parts = int(times[row]), []
         if np.isfinite(mean[row]):
@@ -63,12 +59,11 @@ def day_chart(
     if np.isfinite(capacity).all():
         steps = scale.path(np.column_stack([times, times + INTERVAL]).ravel().tolist(), capacity.repeat(2))
         limit = Limit(steps, scale.y(capacity.max()), capacity_figure(capacity.max(), known))
-    quarters = np.arange(scale.start + INTERVAL, scale.end, INTERVAL)
     return DayChart(
         top=f"{scale.top:,g}",
-        ticks=[(scale.x(t), clock_time(t, zone)) for t in quarters[wall_seconds(quarters, zone) % (6 * HOUR) == 0]],
+        ticks=scale.ticks(6 * HOUR, zone),
         begins=scale.x(day.start),
-        band="".join(band(*run) for run in runs(np.isfinite(mean))),
+        band="".join(scale.band(middles[on:off], low[on:off], high[on:off]) for on, off in runs(np.isfinite(mean))),
         demand=scale.path(middles, mean),
         before=scale.path(middles, earlier),
         capacity=limit,

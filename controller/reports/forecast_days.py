@@ -74,15 +74,15 @@ class Day:
 
     @property
     def names(self) -> list[str]:
-        """Of all that sets it apart."""
+        """Of its holiday, entries and overrides."""
         names = [self.holiday, *(entry.reason for entry, _ in self.entries), *(o.reason for o in self.overrides)]
         return list(dict.fromkeys(filter(None, names)))
 
     def takes_as_usual(self, event: Event) -> bool:
         return _has_become_usual(event, self.end)
 
-    def standing_of(self, start: Instant, end: Instant, mode: Mode) -> str:
-        """A word for a message that the site's mode does not simply show."""
+    def mode_prefix(self, start: Instant, end: Instant, mode: Mode) -> str:
+        """What to put before a message's name where the site's mode does not simply show it."""
         if mode is Mode.SHADOW:
             return "Would show"
         overridden = any(o.message.lit and o.start < end and start < o.until for o in self.overrides)
@@ -154,7 +154,7 @@ def _has_become_usual(change: Entry | Event, day_end: Instant) -> bool:
 
 
 def _concerns(forecast: SiteForecast, day: Day, usual_hours: float | None, zone: ZoneInfo) -> Iterator[str]:
-    """A jam that comes every day is not one: staff know of it."""
+    """What needs attention on a day. A jam that comes every day does not, since staff know of it."""
     for roadway in ROADWAYS:
         strains = [event for event in day.events if _strains(event, roadway, day)]
         jams = [jam for jam in day.jams if jam.roadway is roadway]
@@ -180,7 +180,7 @@ def _strains(event: Event, roadway: Roadway, day: Day) -> bool:
 
 
 def _changes_load(event: Event) -> bool:
-    """A bar alone does not."""
+    """False for an event that only bars a message."""
     return event.capacity_share != 1 or event.demand_share != 1 or event.extra_vehicles != 0
 
 

@@ -104,6 +104,7 @@ def audit_page(
         entries=found[:PAGE_LENGTH],
         older=found[PAGE_LENGTH - 1].cursor if found[PAGE_LENGTH:] else None,
         before=before,
+        kinds={each.value: each.label for each in Kind},
         form={"kind": kind.value, "who": who, "text": text, "from": start, "to": end},
         mistake=mistake,
         at_start=at_start,

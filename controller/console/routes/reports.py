@@ -9,12 +9,11 @@ from fastapi.responses import HTMLResponse
 from controller.console.access import Runner, Viewer
 from controller.console.child_reports import REPLAY, SERVICE_REPORT
 from controller.console.model_report import model_report
-from controller.console.pages import FromTime, ToTime, render, typed_period
+from controller.console.pages import FromTime, ToTime, field_time, render, typed_period
 from controller.reports.html import page_text
 from controller.reports.report import Report
 from controller.service.runner import SiteRunner
 from controller.storage.journal import readings
-from estimators.domain.local_time import date_and_time
 from estimators.domain.months import Month
 from estimators.domain.vocabulary import DAY, Instant
 from estimators.errors import InputError
@@ -52,7 +51,7 @@ def report_page(who: Viewer, request: Request, runner: Runner, start: FromTime =
     zone, period, offered = runner.site.zone, {}, {}
 
     def typed(start: Instant, end: Instant) -> dict[str, str]:
-        return {name: date_and_time(time, zone).replace(" ", "T") for name, time in (("from", start), ("to", end))}
+        return {"from": field_time(start, zone), "to": field_time(end, zone)}
 
     with runner.site.open_journal() as journal:
         stored = readings.period(journal)

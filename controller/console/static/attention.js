@@ -1,5 +1,7 @@
 // On every page: tells of each site's waiting proposals and new alarms, by title, icon, chime and desktop notification.
 
+import { byId, element } from "./dom.js";
+
 // Long enough for a restart of the service to pass in silence.
 const LOST_AFTER_MS = 20_000;
 const REMIND_EVERY_MS = 120_000;
@@ -12,8 +14,6 @@ const KINDS = {
   override: { word: "Override changed", icon: "logo-asking", notes: [660, 880] },
 };
 
-const byId = (id) => document.getElementById(id);
-const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const recall = (storage, key) => JSON.parse(storage[key] ?? "[]");
 const title = document.title;
 const strip = byId("attention");

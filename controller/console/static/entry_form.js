@@ -1,7 +1,7 @@
 // The form for a calendar entry. It turns what staff choose into the API's fields, which the service alone checks.
 
-const byId = (id) => document.getElementById(id);
-const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+import { byId, element } from "./dom.js";
+
 const form = byId("entry").querySelector("form");
 const controls = form.elements;
 const mistake = form.querySelector(".mistake");

@@ -1,6 +1,8 @@
 // Sends each form with a data-request="METHOD /path" to the API, and says what came of it.
 // Fields that are named after the path go in the query. A form may have its own `toFields` and `explain`.
 
+import { byId, element } from "./dom.js";
+
 const PATIENCE_MS = 10_000;
 // How long a sign is given to confirm a message before it is named as not having done so.
 const CONFIRMATION_MS = 8000;
@@ -14,8 +16,6 @@ const QUESTIONS = {
   displacing: { title: "Another override is in the way", field: "unless_displacing" },
 };
 
-const byId = (id) => document.getElementById(id);
-const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 let lastClick = null;
 let lastAction = 0;
 

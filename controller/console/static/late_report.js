@@ -1,10 +1,8 @@
 // Fetches a replay or a report after the page has appeared. Leaving the page stops it.
 
-const holder = document.getElementById("report");
+import { byId, showFailure } from "./dom.js";
 
-function fail(text) {
-  holder.replaceChildren(Object.assign(document.createElement("p"), { className: "caution", role: "alert", textContent: text }));
-}
+const holder = byId("report");
 
 if (holder) {
   try {
@@ -12,8 +10,8 @@ if (holder) {
     if (response.ok) {
       holder.innerHTML = await response.text();
       drawFigures();
-    } else fail((await response.json()).detail);
+    } else showFailure(holder, (await response.json()).detail);
   } catch {
-    fail("The service did not answer. Try again.");
+    showFailure(holder, "The service did not answer. Try again.");
   }
 }

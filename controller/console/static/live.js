@@ -1,9 +1,10 @@
 // Keeps the page's regions up to date, and raises the warning as soon as it cannot.
 
+import { byId, element } from "./dom.js";
+
 const EVERY_MS = 1000;
 const LOST_AFTER_MS = 4000;
 
-const byId = (id) => document.getElementById(id);
 let heardAt = Date.now();
 let signedOut = false;
 let lastAsked = 0;
@@ -39,7 +40,7 @@ async function update() {
     if (changes && asked === lastAsked) {
       for (const [name, [stamp, html]] of Object.entries(changes)) {
         if (!byId(name)) continue;
-        patch(byId(name), Object.assign(document.createElement("template"), { innerHTML: html }).content);
+        patch(byId(name), element("template", { innerHTML: html }).content);
         byId(name).dataset.stamp = stamp;
       }
       heardAt = Date.now();

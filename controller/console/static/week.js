@@ -1,14 +1,16 @@
 // Keeps the calendar fresh, and fetches the week when that changes or the week ages. Leaving the page stops the work.
 
+import { byId, showFailure } from "./dom.js";
+
 const STALE_AFTER_MS = 15 * 60_000;
 const CHECK_EVERY_MS = 10_000;
 
-const [week, list] = ["week", "entries"].map((id) => document.getElementById(id));
+const [week, list] = ["week", "entries"].map(byId);
 let listed = null;
 let asked = null;
 
 function fail(text) {
-  week.replaceChildren(Object.assign(document.createElement("p"), { className: "caution", role: "alert", textContent: text }));
+  showFailure(week, text);
   week.ariaBusy = asked = null;
 }
 

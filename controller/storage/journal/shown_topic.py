@@ -30,10 +30,15 @@ class Account(NamedTuple):
     """Each has the message that was last reported."""
 
 
-def last_report(journal: Journal) -> tuple[Instant, Message] | None:
+class Shown(NamedTuple):
+    time: Instant
+    message: Message
+
+
+def last_report(journal: Journal) -> Shown | None:
     query = "SELECT time, message FROM confirmations WHERE origin = ? ORDER BY time DESC LIMIT 1"
     row = journal.sql.execute(query, (SHOWN_TOPIC,)).fetchone()
-    return (row[0], Message(row[1])) if row else None
+    return Shown(row[0], Message(row[1])) if row else None
 
 
 def confirmations(

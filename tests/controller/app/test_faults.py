@@ -90,12 +90,17 @@ def test_a_site_with_a_ruined_journal_starves_no_other_and_loses_nothing(home, t
         ruined = home.site("north").journal_path
         ruined.parent.mkdir(parents=True)
         ruined.write_bytes(b"not a database" * 500)
+        token = home.run("token", "create", "dana", "--role", "operator").strip()
         with home.embedded_service() as service:
             field.wait_status("online")
             for i in range(30):
                 field.send(T + i * 900, "arrivals", 100 + i, 24, site="north")
             assert field.interval(T, JAMMED, FREE)["message"] == "use_arrivals"
             assert (alarms(service, "main"), alarms(service, "north")) == (set(), {"journal_failing"})
+            with closing(api_client(service.config.console.url, token)) as api:
+                assert "Acknowledge</button>" in api.get("/sites/north", headers={"Accept": "text/html"}).text
+                summary = api.post("/api/sites/north/acknowledgements", json={"part": "journal"}).json()
+                assert (summary["running"], api.get("/attention").json()) == (False, [])
         ruined.unlink()
         with home.embedded_service():
             eventually(lambda: len(home.export("readings", "--site", "north")) == 30, "what was held")

@@ -33,7 +33,7 @@ def sign_in(client, name="dana", password=PASSWORD, **fields):
 
 
 def asks_for_role(dependant):
-    return any("_holding" in getattr(d.call, "__qualname__", "") or asks_for_role(d) for d in dependant.dependencies)
+    return any("_requiring" in getattr(d.call, "__qualname__", "") or asks_for_role(d) for d in dependant.dependencies)
 
 
 def test_every_route_but_sign_in_and_health_needs_a_role(room):
@@ -164,6 +164,14 @@ def test_the_wait_doubles_has_a_ceiling_and_binds_only_the_guessing_address():
         throttle.failed(f"2001:db8::{number}", f"name {number}", 0)
         throttle.succeeded("2001:db8::1", "own account")
     assert throttle.seconds_to_wait("2001:db8::99", "another", 0) == 5
+
+
+def test_ipv4_addresses_written_as_ipv6_are_throttled_each_by_itself():
+    throttle = Throttle()
+    for _ in range(5):
+        throttle.failed("::ffff:192.0.2.1", "dana", 0)
+    addresses = "::ffff:192.0.2.1", "192.0.2.1", "::ffff:192.0.2.2"
+    assert [throttle.seconds_to_wait(address, "dana", 0) for address in addresses] == [5, 5, 0]
 
 
 def test_a_session_ends_when_idle_and_after_thirty_days_of_use(tmp_path):

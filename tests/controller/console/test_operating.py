@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -313,3 +314,10 @@ def test_one_site_that_cannot_start_is_listed_and_the_other_still_works(home):
         assert api.get("/api/sites/north").status_code == 503
         assert override(api).is_success
         assert "No MQTT broker" in api.get("/sites/main").text
+
+
+def test_the_audit_page_offers_every_kind_that_the_api_filters_by(room):
+    api = room.client("viewer")
+    kinds = api.get("/openapi.json").json()["components"]["schemas"]["Kind"]["enum"]
+    assert re.findall(r'<option value="(\w+)"', api.get("/sites/main/audit").text) == kinds
+    assert "calendar" in kinds
