@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader
-
+from controller.reports.html import templates
 from controller.reports.report import Report, spreadsheet
 from estimators.survey.cards import choice_cards
 from estimators.survey.design import Design
@@ -13,7 +12,7 @@ from estimators.survey.design import Design
 
 def cards_page(design: Design) -> str:
     """Each block starts a new sheet, and no card is split between two."""
-    template = Environment(loader=PackageLoader("controller.reports"), autoescape=True).get_template("cards.html")
+    template = templates.get_template("cards.html")
     return template.render(title=design.plan.title, question=design.plan.question, cards=choice_cards(design))
 
 

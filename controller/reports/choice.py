@@ -2,10 +2,9 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from html import escape
 from typing import Any
 
-from controller.reports.figure import BLUE, ORANGE, figure, values
+from controller.reports.figure import BLUE, ORANGE, figure, plain_text, values
 from controller.reports.report import Report
 from estimators.choice import ChoiceModel, Ratio, Statistics, Validation
 from estimators.choice.results import ShareCheck, dropped_caution
@@ -14,10 +13,10 @@ NOTABLE_Z = 3
 
 
 def number(value: float | None, spec: str = "#.4g") -> str:
-    return "–" if value is None or value != value else format(value, spec)
+    return "–" if value is None or math.isnan(value) else format(value, spec)
 
 
-def chance(p_value: float | None) -> str:
+def p_text(p_value: float | None) -> str:
     return "<0.001" if p_value is not None and p_value < 0.001 else number(p_value, ".3f")
 
 
@@ -59,7 +58,7 @@ def add_model(report: Report, model: ChoiceModel, ratios: Mapping[str, Ratio]) -
             titles.get(name, name),
             *map(number, (p.estimate, p.std_error, p.robust_std_error)),
             number(p.t, ".2f"),
-            chance(p.p_value),
+            p_text(p.p_value),
         )
         for name, p in model.parameters.items()
     ]
@@ -76,10 +75,8 @@ def add_model(report: Report, model: ChoiceModel, ratios: Mapping[str, Ratio]) -
         for name in (name for name, one in ratios.items() if one.low is None):
             report.text(f"{name} is unbounded: what it divides by may be zero, so do not rely on it.", "caution")
     if model.statistics:
-        report.heading("Fit")
-        report.table(("Measure", "Value"), _measures(model.statistics))
-    for caution in model.cautions:
-        report.text(caution, "caution")
+        report.listing("Fit", ("Measure", "Value"), _measures(model.statistics))
+    report.cautions(model.cautions)
 
 
 def lognormal_coefficients(model: ChoiceModel) -> dict[str, dict[str, float]]:
@@ -155,11 +152,10 @@ def validation_report(result: Validation) -> Report:
 
 
 def _add_checks(report: Report, heading: str, checks: Mapping[str, ShareCheck]) -> None:
-    report.heading(heading)
     rows = ((name, f"{one.observed:.1%}", f"{one.predicted:.1%}", f"{one.z:+.1f}") for name, one in checks.items())
-    report.table(("Alternative", "Observed", "Predicted", "z"), rows)
+    report.listing(heading, ("Alternative", "Observed", "Predicted", "z"), rows)
     bars = [
-        {"type": "bar", "name": kind.title(), "x": list(map(escape, checks)), "marker": {"color": colour}}
+        {"type": "bar", "name": kind.title(), "x": list(map(plain_text, checks)), "marker": {"color": colour}}
         | {"y": values([100 * getattr(one, kind) for one in checks.values()], 1)}
         for kind, colour in (("observed", BLUE), ("predicted", ORANGE))
     ]

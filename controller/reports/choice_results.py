@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from controller.reports.choice import (
     add_shares,
-    chance,
     model_document,
     model_report,
     number,
+    p_text,
     ratios_of,
     validation_report,
 )
@@ -46,7 +46,7 @@ def comparison_result(models: Sequence[tuple[str, ChoiceModel]]) -> Report:
     report.listing("Models", ("Model", "Parameters", "Log-likelihood", "AIC", "BIC"), rows)
     finding = "fits significantly better" if test.p_value < SIGNIFICANCE else "does not fit significantly better"
     report.text(
-        f"χ² {test.statistic:.2f}, {test.degrees_of_freedom} d.f., p {chance(test.p_value)}: {fits[1][0]} {finding}."
+        f"χ² {test.statistic:.2f}, {test.degrees_of_freedom} d.f., p {p_text(test.p_value)}: {fits[1][0]} {finding}."
     )
     report.cautions(dict.fromkeys(filter(None, (model.likelihood_caution for _, model in models))))
     return report

@@ -1,5 +1,6 @@
 """Plotly figures as plain JSON. `static/figures.js` draws them in the page's own light or dark theme."""
 
+import html
 from typing import Any, TypeAlias
 from zoneinfo import ZoneInfo
 
@@ -15,6 +16,7 @@ Figure: TypeAlias = dict[str, Any]
 # Okabe and Ito's colours, which stay apart in the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"
 GREY = "#8a94a0"
+PALETTE = (BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION)
 ROADWAY_COLOURS = ("#2f8fd0", ORANGE)
 
 
@@ -29,6 +31,11 @@ def values(numbers: ArrayLike, decimals: int = 3) -> list[float | None]:
     """NaN becomes a gap in the line."""
     rounded = np.round(np.asarray(numbers, float), decimals)
     return [number if ok else None for number, ok in zip(rounded.tolist(), np.isfinite(rounded).tolist(), strict=True)]
+
+
+def plain_text(text: str) -> str:
+    """For a label. Plotly reads some HTML tags and entities in one, but not `&quot;`."""
+    return html.escape(text, quote=False)
 
 
 def local_times(times: Ints, zone: ZoneInfo) -> list[str]:

@@ -131,7 +131,7 @@ def findings(forecast: SiteForecast, scenario: SiteForecast | None, zone: ZoneIn
         lines.append(f"About {forecast.lost_hours:,.0f} vehicle-hours will be lost.")
     if scenario:
         changes = scenario.demand.mean.sum(axis=0) / np.maximum(forecast.demand.mean.sum(axis=0), 1e-9) - 1
-        traffic = " and ".join(f"{road.label} by {change:+.1%}" for road, change in zip(ROADWAYS, changes, strict=True))
+        traffic = " and ".join(f"{road.label} by {share:+z.1%}" for road, share in zip(ROADWAYS, changes, strict=True))
         in_it = "" if scenario.messages is None else f" In it, {sign(scenario)}"
         lines.append(f"The scenario changes {traffic}.{in_it}")
     return lines + caveats(forecast)
@@ -213,8 +213,7 @@ def forecast_report(site: Site, forecast: SiteForecast, scenario: SiteForecast |
             f"Vehicles that want {roadway.label}, with the 90% band."
             + (f" Grey: {roadway.relief.label} is shown." if lit else ""),
         )
-    report.heading("Vehicles per 15 minutes")
-    report.table(*forecast_table(forecast, scenario, site.zone))
+    report.listing("Vehicles per 15 minutes", *forecast_table(forecast, scenario, site.zone))
     return report
 
 

@@ -1,7 +1,6 @@
 """An airport's ground access today, with any scenarios beside it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from html import escape
 from pathlib import Path
 from textwrap import wrap
 from typing import NamedTuple
@@ -15,7 +14,14 @@ from controller.reports.access_inputs import (
     entry_names,
     scenario_changes,
 )
-from controller.reports.figure import BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION, Figure, figure, values
+from controller.reports.figure import (
+    GREY,
+    PALETTE,
+    Figure,
+    figure,
+    plain_text,
+    values,
+)
 from controller.reports.report import Report
 from controller.usecases.ground_access import Outcomes
 from estimators.access.airport import readable
@@ -23,7 +29,6 @@ from estimators.access.assumptions import assumed_inputs
 from estimators.access.emissions import Flow
 from estimators.access.vehicles import Outcome
 
-COLOURS = (BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION)
 LABEL_WIDTH = 12
 TRIPS, EMPTY_MILES = "Vehicle trips", "Empty miles"
 COUNTS = {
@@ -183,10 +188,10 @@ def _bars(outcomes: Sequence[Outcome], heights: dict[str, list[float]], axis: st
     traces = [
         {
             "type": "bar",
-            "name": escape(outcome.name, quote=False),
-            "x": ["<br>".join(escape(part, quote=False) for part in wrap(key, LABEL_WIDTH)) for key in heights],
+            "name": plain_text(outcome.name),
+            "x": ["<br>".join(plain_text(part) for part in wrap(key, LABEL_WIDTH)) for key in heights],
             "y": values([row[place] for row in heights.values()], 2),
-            "marker": {"color": COLOURS[(place - 1) % len(COLOURS)] if place else GREY},
+            "marker": {"color": PALETTE[(place - 1) % len(PALETTE)] if place else GREY},
         }
         for place, outcome in enumerate(outcomes)
     ]

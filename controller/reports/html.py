@@ -21,9 +21,11 @@ def whole_times(text: object) -> Markup:
     return Markup(_DATE_AND_TIME.sub(r"<time>\g<0></time>", str(escape(text))))
 
 
+templates = Environment(loader=PackageLoader("controller.reports"), autoescape=True)
+templates.filters["whole_times"] = whole_times
+
+
 def page_text(report: Report) -> str:
-    templates = Environment(loader=PackageLoader("controller.reports"), autoescape=True)
-    templates.filters["whole_times"] = whole_times
     shown = report.page() if report.page else report
     plots = any(block["kind"] == "figure" for block in shown.blocks)
     sources = STATIC / "report.css", *((PLOTLY_SCRIPT, STATIC / "figures.js") if plots else ())

@@ -1,9 +1,8 @@
 """What a survey found, for the terminal and as a report."""
 
 from collections.abc import Iterator
-from html import escape
 
-from controller.reports.figure import BLUE, figure
+from controller.reports.figure import BLUE, figure, plain_text
 from controller.reports.report import Report
 from estimators.choice import ChoiceModel, Ratio
 from estimators.survey.findings import Findings, penalties
@@ -36,7 +35,7 @@ def tables(findings: Findings) -> Iterator[tuple[str, list[str], list[list[str]]
     yield "Estimates, with standard errors clustered by respondent", ["Parameter", *titles], rows
     if findings.plan.penalties:
         each = [penalties(findings.plan, model) for model in models.values()]
-        rows = [[name, *(_spelt(one[name]) for one in each)] for name in findings.plan.penalties]
+        rows = [[name, *(_with_interval(one[name]) for one in each)] for name in findings.plan.penalties]
         yield "Penalties in equivalent minutes, with 90% intervals", ["Penalty", *titles], rows
 
 
@@ -72,8 +71,7 @@ def findings_report(findings: Findings) -> Report:
     report = Report(findings.plan.title, sample_of(findings))
     if advice := verdict(findings):
         report.text(advice, "verdict")
-    for caution in cautions(findings):
-        report.text(caution, "caution")
+    report.cautions(cautions(findings))
     bounded = [
         (name, p.mean, p.low, p.high)
         for name, p in findings.penalties.items()
@@ -82,7 +80,7 @@ def findings_report(findings: Findings) -> Report:
     if bounded:
         trace = {
             "mode": "markers",
-            "y": [escape(name.replace("_", " "), quote=False) for name, *_ in bounded],
+            "y": [plain_text(name.replace("_", " ")) for name, *_ in bounded],
             "x": [round(mean, 2) for _, mean, _, _ in bounded],
             "error_x": {
                 "array": [round(high - mean, 2) for _, mean, _, high in bounded],
@@ -93,12 +91,11 @@ def findings_report(findings: Findings) -> Report:
         axes = {"xaxis": {"rangemode": "tozero"}, "yaxis": {"autorange": "reversed", "type": "category"}}
         chart = figure([trace], "Equivalent minutes", "", 140 + 45 * len(bounded), **axes)
         report.figure(chart, f"Each penalty with its 90% interval, from the {list(models_of(findings))[-1]} model.")
-    for title, header, rows in reversed(list(tables(findings))):
-        report.heading(title)
-        report.table(header, rows)
+    for table in reversed(list(tables(findings))):
+        report.listing(*table)
     return report
 
 
-def _spelt(penalty: Ratio) -> str:
+def _with_interval(penalty: Ratio) -> str:
     interval = "unbounded" if penalty.low is None else f"{penalty.low:.1f} to {penalty.high:.1f}"
     return f"{penalty.mean:.1f} ({interval})"

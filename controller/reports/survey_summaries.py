@@ -71,7 +71,7 @@ def findings_summary(findings: Findings) -> Report:
             f"The panel model against the multinomial: likelihood ratio {test.statistic:.1f}, p = {test.p_value:.2g}."
         )
     if advice := verdict(findings):
-        report.text(f"{advice}")
+        report.text(advice)
     return report
 
 

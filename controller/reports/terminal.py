@@ -6,17 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from controller.reports.figure import (
-    BLUE,
-    GREEN,
     GREY,
-    ORANGE,
-    PURPLE,
+    PALETTE,
     ROADWAY_COLOURS,
-    SKY,
-    VERMILION,
     Figure,
     figure,
     line,
+    plain_text,
     values,
 )
 from controller.reports.report import Report
@@ -27,7 +23,7 @@ from estimators.domain.vocabulary import MINUTE
 from estimators.support.words import counted
 from simulators.terminal.summary import Histogram, Summary
 
-COLOURS = (BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION, GREY)
+COLOURS = (*PALETTE, GREY)
 DASHES = ("solid", "dash", "dot", "dashdot", "solid")
 HOURS = [hour + 0.5 for hour in range(24)]
 QUARTERS = [quarter / 4 + 0.125 for quarter in range(96)]
@@ -133,8 +129,7 @@ def terminal_report(summary: Summary, basis: str) -> Report:
     report = Report("Passengers in the terminal", scope(summary))
     report.tiles(*headlines(summary))
     report.text(loads(summary))
-    for caution in cautions(summary):
-        report.text(caution, "caution")
+    report.cautions(cautions(summary))
     report.text(basis)
 
     report.heading("At the curb")
@@ -194,8 +189,7 @@ def _profiles(summary: Summary) -> Figure:
 
 def _occupancy(summary: Summary) -> Figure:
     present = np.array([use.present_by_quarter_hour for use in summary.facilities])
-    # Plotly reads a few HTML tags in its labels.
-    names = [use.name.replace("&", "&amp;").replace("<", "&lt;") for use in summary.facilities]
+    names = [plain_text(use.name) for use in summary.facilities]
     heatmap = {
         "type": "heatmap",
         "x": QUARTERS,

@@ -1,13 +1,22 @@
 """A period on one time axis: rows of bars for messages and alarms, over each roadway's speed and flow."""
 
 from collections.abc import Iterable, Sequence
-from html import escape
 from typing import Any
 
 import numpy as np
 
 from controller.explanations.alarms import alarm_title
-from controller.reports.figure import GREY, ROADWAY_COLOURS, VERMILION, Figure, Trace, figure, line, local_times
+from controller.reports.figure import (
+    GREY,
+    ROADWAY_COLOURS,
+    VERMILION,
+    Figure,
+    Trace,
+    figure,
+    line,
+    local_times,
+    plain_text,
+)
 from controller.usecases.sign_history import SignHistory
 from estimators.detectors.congestion import Curves
 from estimators.domain.history import History
@@ -51,12 +60,11 @@ def history_timeline(
         alarmed.setdefault(alarm_title(alarm), []).append(span)
     traces += [bars(title, spans, "Alarm", VERMILION) for title, spans in alarmed.items()]
     rows += [*alarmed, "People"]
-    # Plotly reads its hover text as markup.
     marks = {"mode": "markers", "marker": {"symbol": "diamond", "size": 10, "color": GREY}, "hoverinfo": "x+text"}
     people = {
         "x": times(time for time, _ in acts),
         "y": ["People"] * len(acts),
-        "text": [escape(t, False) for _, t in acts],
+        "text": [plain_text(t) for _, t in acts],
     }
     ends = times([record.start, record.end])
     unseen = {"x": ends[:1] * len(rows), "y": rows, "opacity": 0, "hoverinfo": "skip"}

@@ -1,10 +1,9 @@
 """Whether a borrowed choice model holds, as a report and as JSON."""
 
-from html import escape
 from typing import Any
 
-from controller.reports.choice import chance, model_document, number
-from controller.reports.figure import BLUE, GREY, VERMILION, figure, values
+from controller.reports.choice import model_document, number, p_text
+from controller.reports.figure import BLUE, GREY, VERMILION, figure, plain_text, values
 from controller.reports.report import Report
 from estimators.choice import Candidate, RatioTest, Transfer, Update
 from estimators.choice.pooling import Difference, Pooled
@@ -86,8 +85,7 @@ def transfer_report(result: Transfer, base: str, local: str) -> Report:
         for name, score in result.log_likelihoods.items()
     ]
     report.table(("Model", "Which is", "Log-likelihood", "Index"), rows, text_columns=2)
-    for caution in _cautions(result):
-        report.text(caution, "caution")
+    report.cautions(_cautions(result))
     report.text(result.verdict, "verdict")
     return report
 
@@ -99,7 +97,7 @@ def _finding(one: Difference, scales: bool) -> str:
 
 
 def _test(test: RatioTest) -> str:
-    return f"χ² {test.statistic:.1f}, {test.degrees_of_freedom} d.f., p {chance(test.p_value)}"
+    return f"χ² {test.statistic:.1f}, {test.degrees_of_freedom} d.f., p {p_text(test.p_value)}"
 
 
 def _add_differences(report: Report, pooled: Pooled, scales: bool) -> None:
@@ -109,7 +107,7 @@ def _add_differences(report: Report, pooled: Pooled, scales: bool) -> None:
         (
             name,
             *map(number, (one.base, one.local - one.base, one.std_error)),
-            chance(one.p_value),
+            p_text(one.p_value),
             _finding(one, scales),
         )
         for name, one in pooled.differences.items()
@@ -119,7 +117,7 @@ def _add_differences(report: Report, pooled: Pooled, scales: bool) -> None:
     bars = {
         "type": "bar",
         "orientation": "h",
-        "y": list(map(escape, pooled.differences)),
+        "y": list(map(plain_text, pooled.differences)),
         "x": values([(one.local - one.base) / one.std_error for one in differences], 2),
         "marker": {"color": [{"yes": BLUE, "NO": VERMILION}.get(_finding(d, scales), GREY) for d in differences]},
     }
