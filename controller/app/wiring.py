@@ -156,7 +156,7 @@ class Service:
     def _failure(self) -> str:
         dead = [thread.name for thread in self._threads if not thread.is_alive()]
         dead += [] if self.broker.is_alive() else ["MQTT"]
-        stuck = [loop.name for loop in self._loops if time.monotonic() - loop.beat > STUCK_SECONDS]
+        stuck = [loop.name for loop in self._loops if time.monotonic() - loop.heartbeat > STUCK_SECONDS]
         return f"The {dead[0]} thread died" if dead else f"The site {stuck[0]} thread hangs" if stuck else ""
 
     def _open(self, site: Site, stack: ExitStack) -> SiteRunner | None:

@@ -18,13 +18,13 @@ DIVERTED_SHARE = 0.1
 """Of the sending roadway's drivers: about the most that a sign moves."""
 BIG_CUT = 0.5
 LIGHT_LOAD = 0.5
-"""Of what a big cut leaves. Its size is somebody's guess, so only traffic as light as this is sure to have room."""
+"""The share of what a big cut leaves that may be used. The cut's size is only an estimate, so this is a margin."""
 STILL_IN_USE = 0.15
 """Of capacity. More vehicles than this on a closed roadway are not works traffic: it is open after all."""
 
 
 def objection(message: Message, events: Events, now: Instant, lasting: int) -> reasons.Objection | None:
-    """If the message's roadway is closed or barred now, or will be before it has been lit for so long."""
+    """Objects if the receiving roadway is closed or the message barred, now or within `lasting` seconds."""
     event = closures.first(events, closures.forbids, message.receiving, now, now + max(lasting, 1))
     if event is None:
         return None
@@ -33,14 +33,14 @@ def objection(message: Message, events: Events, now: Instant, lasting: int) -> r
 
 
 def least_run(rules: Rules) -> int:
-    """The seconds that a new message needs. Readings come a moment after its time, which must not count against it."""
+    """The seconds for which a new message must be free to stay lit, less a minute for its readings to arrive."""
     return max(rules.min_lit_seconds, rules.step_seconds) - MINUTE + 1
 
 
 def objection_to_cut(
     message: Message, recent: History, curve: SpeedFlowCurve, now: Instant, lasting: int, starting: bool
 ) -> reasons.Objection | None:
-    """Traffic that flows freely says nothing of how near it is to a capacity that has been cut."""
+    """Objects if the receiving roadway's flow would not fit a capacity cut. Its speed cannot show that in advance."""
     receiving, until = message.receiving, now + max(lasting, 1)
     unusual = recent.events.still_unusual(now)
     cut = closures.first(unusual, closures.is_cut, receiving, now, until)
@@ -68,7 +68,7 @@ def away_from_closure(proposal: Proposal, situation: Situation, capacities: list
 
 
 def bound(decision: Decision, state: State, mode: Mode, events: Events, now: Instant, rules: Rules) -> Decision:
-    """The last word on every automatic decision, however old its advice, and whoever approved it."""
+    """Darkens an automatic message that the calendar forbids, or has it expire in time. Approval does not lift this."""
     message = decision.proposed or decision.message
     if decision.source is not Source.AUTO or not message.lit:
         return decision

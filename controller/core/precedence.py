@@ -40,7 +40,7 @@ def _failsafe(state: State, inputs: Inputs, now: Instant) -> Decision | None:
     if advice is None:
         return _dark(now, reasons.NoRecentReadings())
     if advice.failsafe:
-        return replace(_following(advice, inputs, now), source=Source.FAILSAFE)
+        return replace(_as_decision(advice, inputs, now), source=Source.FAILSAFE)
     for roadway in ROADWAYS:
         if roadway in inputs.orders.out_of_service:
             return _dark(now, reasons.DetectorsUnusable(((roadway, reasons.Unusable.OUT_OF_SERVICE),)))
@@ -51,7 +51,7 @@ def _automation(state: State, inputs: Inputs, now: Instant) -> Decision | None:
     advice = fresh_advice(state, now)
     if advice is None:
         return None
-    decision = _following(advice, inputs, now)
+    decision = _as_decision(advice, inputs, now)
     # The guards saw no reversal when the advice was made, but an override may have ended since.
     if guards.reverses(advice.message, state, now):
         return replace(decision, message=Message.NONE, reason=reasons.ReversalPause(advice.message.receiving))
@@ -76,7 +76,7 @@ def fresh_advice(state: State, now: Instant) -> Advice | None:
     return advice if advice and -LIFETIME // 2 < now - advice.time < LIFETIME + advice.delay else None
 
 
-def _following(advice: Advice, inputs: Inputs, now: Instant) -> Decision:
+def _as_decision(advice: Advice, inputs: Inputs, now: Instant) -> Decision:
     time = now if inputs.recent is None or inputs.for_calendar else advice.time
     # Advice on late readings outlasts one message, which is then renewed.
     expires = min(advice.time + advice.delay, time, now) + LIFETIME

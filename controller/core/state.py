@@ -50,7 +50,7 @@ class Inputs:
     delay: int = 0
     """How many seconds after an interval's end its readings usually come."""
     events: Events = NO_EVENTS
-    """Every version of those around now. They are needed only without `recent`, which has its own."""
+    """Every version of the calendar's events around now. Used only without `recent`, which has its own."""
     for_calendar: bool = False
     """`recent` was decided before, and is decided again from now because of the calendar."""
 

@@ -37,12 +37,13 @@ def step(state: State, inputs: Inputs, now: Instant, rules: Rules) -> tuple[Stat
 
 
 def _before_deciding(state: State, end: Instant) -> State:
-    """When an interval is decided again, a message that only its first readings lit has no minimum time to serve."""
+    """Forgets a message that began with this very interval, so that corrected readings can take it down at once."""
     began_here = state.advice and state.advice.time == state.advice.since == end
     return replace(state, advice=None, lit_since={}) if began_here else state
 
 
 def _stands(last: Decision, new: Decision, now: Instant) -> bool:
+    """Whether the last decision says the same as the new one, and its expiry needs no change."""
     same = replace(new, time=last.time, expires=last.expires, ratios=last.ratios) == last
     running_out = last.expires - now <= RENEWAL_MARGIN and new.expires > last.expires
     cut_short = new.message.lit and new.expires < last.expires

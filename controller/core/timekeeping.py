@@ -35,9 +35,9 @@ def overdue(now: Instant, grace_seconds: int, step: int) -> Instant:
 
 
 def steady_delay(lags: Sequence[int], step: int) -> int:
-    """How late a detector's readings come, in whole minutes' worth of seconds.
+    """How many seconds late a detector's readings come, rounded up to a whole minute.
 
-    The worst 15 minutes of them do not count, so neither does a straggler or a backlog.
+    The latest-coming 15 minutes of readings are ignored, so that a straggler or a backlog does not count.
     """
     stragglers = INTERVAL // step
     lag = sorted(lags)[-1 - stragglers] if len(lags) > stragglers else 0

@@ -8,12 +8,21 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from controller.core.alarms import Alarm, AlarmKey, AlarmKind, Part
 
 log = logging.getLogger(__name__)
+
+
+class Trouble(NamedTuple):
+    """What a check has found, for which an alarm should be active."""
+
+    kind: AlarmKind
+    subject: str
+    detail: str
 
 
 class Alarms:
@@ -55,8 +64,19 @@ class Alarms:
             which = f" ({subject})" if subject else ""
             log.info("%s has cleared%s", old.kind, which, extra={"site": site, "alarm": old.kind.value})
 
+    def match(
+        self, site: str, parts: Collection[Part], troubles: Sequence[Trouble], spared: Collection[str] = ()
+    ) -> None:
+        """Raises an alarm for each trouble, and clears the site's others in these parts, but for `spared` subjects."""
+        for trouble in troubles:
+            self.raise_(site, trouble.kind, trouble.detail, trouble.subject)
+        found = {(site, trouble.kind.part, trouble.subject) for trouble in troubles}
+        for alarm in self.active(site):
+            if alarm.kind.part in parts and alarm.key not in found and alarm.subject not in spared:
+                self.clear(*alarm.key)
+
     def acknowledge(self, site: str | None, part: Part, subject: str, operator: str) -> Alarm | None:
-        """None if it has cleared meanwhile. The first acknowledgement stands."""
+        """Gives the alarm, or None if it has cleared meanwhile. A second acknowledgement changes nothing."""
         with self._lock:
             alarm = self._active.get((site, part, subject))
             if alarm and not alarm.acknowledged_by:

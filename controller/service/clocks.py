@@ -28,7 +28,7 @@ class Clock(Protocol):
     def closed_by_reading(
         self, journal: Journal, start: Instant, last: Advice | None, delay: int
     ) -> list[tuple[Instant, Instant]]:
-        """Each interval's end, with the time at which to decide it."""
+        """The end of each step that the reading from `start` closes, with the time at which to decide it."""
 
     def closed_by_tick(self, last: Advice | None, delay: int, step: int) -> Instant | None:
         """The end of an interval whose readings are overdue, though they usually take `delay` seconds."""
@@ -59,10 +59,10 @@ class WallClock:
         now, step, closed_until = self.now(), journal.step, self._closed_until(last)
         if not _all_are_in(journal, start, step):
             return []
-        # Short steps that lost a reading close with this one. Those that are overdue are a backlog, and never do.
+        # Earlier steps that lost a reading close with this one, unless they are overdue: a backlog is not decided.
         overdue = timekeeping.overdue(now, delay + self._grace_seconds, step)
-        first = max(overdue, closed_until // step * step + step if closed_until else start + step)
-        ends = range(first, start + step + 1, step)
+        earliest = max(overdue, closed_until // step * step + step if closed_until else start + step)
+        ends = range(earliest, start + step + 1, step)
         return [(end, now) for end in ends if timekeeping.is_current(end - step, now, step)]
 
     def closed_by_tick(self, last: Advice | None, delay: int, step: int) -> Instant | None:

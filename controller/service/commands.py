@@ -22,7 +22,7 @@ FURTHEST_AHEAD = 366 * DAY
 
 
 class Conflict(CurbwiseError):
-    """The site is in no state for this. A person may choose to go ahead despite any code but `refused`."""
+    """The site's state stands in the way. Unless the code is `refused`, a person may choose to go ahead."""
 
     def __init__(
         self, text: str, code: Literal["refused", "congested", "changed", "displacing"] = "refused", **facts: object
@@ -50,7 +50,7 @@ def revision(orders: Orders) -> str:
 
 
 def scheduled(orders: Orders, now: Instant) -> list[Override]:
-    """Those that wait their turn: for their start, or for the end of one that holds them back."""
+    """The overrides that wait, either for their start or for the end of one that holds them back."""
     return sorted((o for o in _without(orders, orders.override_at(now)) if o.until > now), key=lambda o: o.start)
 
 
@@ -65,9 +65,9 @@ class OperatorCommands:
     def override(
         self, message: Message, seconds: int, reason: str, checks: Checks = UNCHECKED, resume: bool | None = None
     ) -> None:
-        """Takes the place of any running override. `resume` says whether that one then carries on.
+        """Takes the place of any running override. `resume` says whether that one carries on afterwards.
 
-        Unless it is told, a scheduled one does and any other does not.
+        By default it does only if it was scheduled.
         """
 
         def change(orders: Orders, now: Instant) -> tuple[Orders, Action]:
@@ -101,7 +101,7 @@ class OperatorCommands:
         self._change(change)
 
     def schedule(self, message: Message, start: Instant, seconds: int, reason: str, checks: Checks = UNCHECKED) -> None:
-        """Those that have yet to begin never overlap, so each is known by its start."""
+        """Refuses one that overlaps another scheduled override, so that a start identifies each."""
 
         def change(orders: Orders, now: Instant) -> tuple[Orders, Action]:
             _refuse_in_shadow(orders)
@@ -198,7 +198,7 @@ class OperatorCommands:
             raise Conflict(text, "changed")
 
     def _worth_asking_about(self, orders: Orders, changed: Orders, now: Instant) -> list[Override]:
-        """Anyone else's. Of one's own, only a scheduled one that is cut off or would never be shown."""
+        """Other people's overrides that lose time, and one's own scheduled ones that are cut off or never shown."""
         running, turns = orders.override_at(now), changed.turns(now)
         return [
             o

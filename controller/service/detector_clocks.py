@@ -157,7 +157,7 @@ class DetectorClocks:
         return misdated
 
     def _take_back(self, first: _Late, now: Instant) -> None:
-        """The first late reading passed for a backlog, and may have replaced a true one."""
+        """Withdraws the first late reading, which was taken for a backlog, and restores any that it replaced."""
         origin = f"readings/{first.reading.roadway}"
         step_readings.withdraw(self._journal, [first.reading], origin, _BEHIND, now)
         step_readings.store(self._journal, [first.displaced] if first.displaced else [], origin, now, self._step)

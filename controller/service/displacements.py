@@ -1,4 +1,4 @@
-"""What a change of orders costs the overrides that were there before it."""
+"""Which overrides a change of orders takes off the sign, so that their owners can be told."""
 
 from dataclasses import replace
 
@@ -7,12 +7,12 @@ from controller.storage.journal.actions import Action
 from estimators.domain.vocabulary import HOUR, Instant
 
 TOLD_FOR = HOUR
-"""After the override would have ended. Its owner may be away until then."""
+"""How long an owner is told after the override would have ended, since they may be away until then."""
 MOST_KEPT = 50
 
 
 def losing_time(before: Orders, after: Orders, now: Instant) -> list[Override]:
-    """Those that would be on the sign for less time, or are gone, in the order of their start."""
+    """The overrides that would be on the sign for less time, or are gone, in the order of their start."""
     had, have = _seconds_shown(before, now), _seconds_shown(after, now)
     return sorted((o for o in had if o not in have or have[o] < had[o]), key=lambda o: o.start)
 

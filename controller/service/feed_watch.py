@@ -1,4 +1,4 @@
-"""Keeps the alarms of one site's feeds and lanes true."""
+"""Raises and clears the alarms of one site's feeds and lanes, and deletes its old samples."""
 
 import time
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from controller.config.feeds import FeedSettings
 from controller.config.site import SiteSettings
 from controller.core.alarms import AlarmKind, Part
 from controller.core.guards import steps_of_silence
-from controller.service.alarms import Alarms
+from controller.service.alarms import Alarms, Trouble
 from controller.service.feeds import plain_topic
 from controller.service.feeds.status import feed_statuses
 from controller.service.runner import SiteRunner
@@ -27,40 +27,40 @@ LANE_ADVICE = {
     AlarmKind.LANE_EMPTY: "Unless it is closed, the roadway's counts are too low.",
     AlarmKind.LANE_ADDED: "Its vehicles now count towards the roadway's.",
 }
-_OF_NO_TRAFFIC = (AlarmKind.FEED_SILENT, AlarmKind.FEED_INCOMPLETE, AlarmKind.LANE_SILENT, AlarmKind.LANE_EMPTY)
+_CAUSED_BY_A_CLOSURE = (AlarmKind.FEED_SILENT, AlarmKind.FEED_INCOMPLETE, AlarmKind.LANE_SILENT, AlarmKind.LANE_EMPTY)
 
 
-def troubles(journal: Journal, settings: SiteSettings, now: Instant) -> Iterator[tuple[AlarmKind, str, str]]:
-    """Each alarm that should stand, with its subject, which starts with the roadway, and its detail."""
+def troubles(journal: Journal, settings: SiteSettings, now: Instant) -> Iterator[tuple[Roadway, Trouble]]:
     for status in feed_statuses(journal, settings, now):
         roadway = status.feed.roadway
         if status.trouble:
             detail = f"{roadway.label} feed {status.feed.name}. {status.detail}."
-            yield status.trouble, f"{roadway} {status.feed.name}", detail
+            yield roadway, Trouble(status.trouble, f"{roadway} {status.feed.name}", detail)
         for lane in status.lanes:
             if lane.trouble:
                 detail = f"{roadway.label}, {lane.name}. {lane.detail}. {LANE_ADVICE[lane.trouble]}"
-                yield lane.trouble, f"{roadway} {lane.name}", detail
-    yield from roadway_troubles(journal, settings)
+                yield roadway, Trouble(lane.trouble, f"{roadway} {lane.name}", detail)
+    yield from ((Roadway(trouble.subject), trouble) for trouble in roadway_troubles(journal, settings))
 
 
 def polling_subject(feed: FeedSettings) -> str:
-    """Of the one alarm that a feed's poller raises and clears for itself."""
+    """The subject of the one alarm that a feed's poller raises and clears for itself."""
     return f"{feed.roadway} {feed.name} in InfluxDB"
 
 
-def roadway_troubles(journal: Journal, settings: SiteSettings) -> Iterator[tuple[AlarmKind, str, str]]:
+def roadway_troubles(journal: Journal, settings: SiteSettings) -> Iterator[Trouble]:
+    """Those of a whole roadway, which is their subject."""
     for roadway in ROADWAYS:
         if settings.feeds_of(roadway):
             if gap := feed_steps.latest_gap(journal, roadway, steps_of_silence(journal.step)):
                 detail = f"{roadway.label} has no reading from {clock_time(gap[0], journal.zone)}: {gap[1]}."
-                yield AlarmKind.FEED_INCOMPLETE, roadway.value, detail
+                yield Trouble(AlarmKind.FEED_INCOMPLETE, roadway.value, detail)
         elif finding := plain_topic.recall(journal, roadway).finding:
             detail = (
                 f"The messages on readings/{roadway} {finding}, so none is a whole reading and all are set aside. "
                 "Add a feed for that topic; `curbwise feeds listen` suggests one."
             )
-            yield AlarmKind.FEED_NEEDED, roadway.value, detail
+            yield Trouble(AlarmKind.FEED_NEEDED, roadway.value, detail)
 
 
 class FeedWatch:
@@ -71,7 +71,7 @@ class FeedWatch:
     def report(self) -> None:
         """On the site's own thread."""
         runner = self._runner
-        with runner.borrow_journal(wait_seconds=-1) as journal:
+        with runner.borrow_journal() as journal:
             if journal.sql.total_changes == self._changes and time.monotonic() - self._looked_at < IDLE_SECONDS:
                 return
             # Until its first reading the readings' clock shows the wall's time, by which every sample would be old.
@@ -83,14 +83,9 @@ class FeedWatch:
                 self._tidied_at = now
             self._looked_at, self._changes = time.monotonic(), journal.sql.total_changes
             found = list(troubles(journal, runner.site.settings, now))
-        found = [each for each in found if not self._is_expected(each[0], Roadway(each[1].split()[0]))]
-        for kind, subject, detail in found:
-            self._alarms.raise_(self._name, kind, detail, subject)
-        standing = {(kind.part, subject) for kind, subject, _ in found}
-        standing |= {(Part.FEED, polling_subject(feed)) for feed in runner.site.settings.feeds if feed.measurement}
-        for alarm in self._alarms.active(self._name):
-            if alarm.kind.part in (Part.FEED, Part.LANE) and (alarm.kind.part, alarm.subject) not in standing:
-                self._alarms.clear(*alarm.key)
+        unexpected = [trouble for roadway, trouble in found if not self._is_expected(trouble.kind, roadway)]
+        polled = [polling_subject(feed) for feed in runner.site.settings.feeds if feed.measurement]
+        self._alarms.match(self._name, (Part.FEED, Part.LANE), unexpected, spared=polled)
 
     def _is_expected(self, kind: AlarmKind, roadway: Roadway) -> bool:
         """Staff have said that its detector is out of service, or that it or some of its lanes are closed."""
@@ -98,6 +93,6 @@ class FeedWatch:
         events = self._runner.calendar.events.known_at(now)
         return bool(
             roadway in self._runner.orders.out_of_service
-            or (kind in _OF_NO_TRAFFIC and first(events, empties, roadway, now - INTERVAL, now + 1))
+            or (kind in _CAUSED_BY_A_CLOSURE and first(events, empties, roadway, now - INTERVAL, now + 1))
             or (kind is AlarmKind.LANE_EMPTY and first(events, is_cut, roadway, now - INTERVAL, now + 1))
         )

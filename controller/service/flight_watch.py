@@ -1,4 +1,4 @@
-"""Keeps one site's alarms about flights true: a day whose seats are unusual, and a feed that has gone quiet."""
+"""Raises and clears one site's alarms about flights: a day whose seats are unusual, and a feed that has gone quiet."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from controller.config.flights import FlightSettings
 from controller.core.alarms import AlarmKind, Part
-from controller.service.alarms import Alarms
+from controller.service.alarms import Alarms, Trouble
 from controller.service.runner import SiteRunner
 from controller.storage.journal import flight_sources, flights, imports
 from controller.storage.journal.database import Journal
@@ -23,15 +23,13 @@ PAUSES_TOLERATED = 1.5
 
 
 def seat_trouble(journal: Journal, now: Instant) -> str:
-    """For today and tomorrow. A feed may look only some hours ahead, so they are judged as far as they are listed."""
+    """What is unusual about the seats of today and tomorrow, as far ahead as flights are listed, or nothing."""
     end = max(now + NEEDED_AHEAD, flights.last_scheduled(journal, now + 2 * DAY))
     return " ".join(map(str, unusual_days(journal, now, now + DAY, end)))
 
 
-def quiet_sources(
-    journal: Journal, settings: FlightSettings, started: Instant, now: Instant
-) -> Iterator[tuple[str, str]]:
-    """Each one's topic, and what to say of it."""
+def quiet_sources(journal: Journal, settings: FlightSettings, started: Instant, now: Instant) -> Iterator[Trouble]:
+    """The subject of each is its topic."""
     heard = flight_sources.heard(journal)
     sources = {feed.topic: heard.get(feed.key) for feed in settings.feeds}
     # The site's own topic is not missed once feeds or files have taken over from it.
@@ -40,7 +38,8 @@ def quiet_sources(
     for topic, last in sources.items():
         since = last.time if last and last.time > EARLIEST else started
         if settings.quiet_minutes != 0 and now - since > _allowed_silence(settings, last):
-            yield topic, f"No flights have come on {topic} since {date_and_time(since, journal.zone)}."
+            detail = f"No flights have come on {topic} since {date_and_time(since, journal.zone)}."
+            yield Trouble(AlarmKind.FLIGHTS_QUIET, topic, detail)
 
 
 def _allowed_silence(settings: FlightSettings, last: Heard | None) -> float:
@@ -78,7 +77,7 @@ class FlightWatch:
         if now <= EARLIEST:  # the readings' clock has not started
             return
         self._started = self._started or now
-        with runner.borrow_journal(wait_seconds=-1) as journal:
+        with runner.borrow_journal() as journal:
             news = flights.revision(journal), imports.revision(journal)
             if self._looked_at == (now // MINUTE, news, journal.sql.total_changes):
                 return
@@ -88,12 +87,7 @@ class FlightWatch:
             when = now // HOUR if running_out else datetime.fromtimestamp(now, journal.zone).date()
             if self._counted_at != (when, news):
                 self._counted_at, self._seats = (when, news), seat_trouble(journal, now)
-            quiet = dict(quiet_sources(journal, runner.site.settings.flights, self._started, now))
-        found = {topic: (AlarmKind.FLIGHTS_QUIET, detail) for topic, detail in quiet.items()}
+            found = list(quiet_sources(journal, runner.site.settings.flights, self._started, now))
         if self._seats:
-            found["seats"] = AlarmKind.FLIGHTS_UNUSUAL, self._seats
-        for subject, (kind, detail) in found.items():
-            self._alarms.raise_(self._name, kind, detail, subject)
-        for alarm in self._alarms.active(self._name):
-            if alarm.kind.part is Part.FLIGHTS and alarm.subject not in found:
-                self._alarms.clear(*alarm.key)
+            found.append(Trouble(AlarmKind.FLIGHTS_UNUSUAL, "seats", self._seats))
+        self._alarms.match(self._name, [Part.FLIGHTS], found)

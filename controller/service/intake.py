@@ -30,7 +30,7 @@ class Delivery(NamedTuple):
     acknowledge: Callable[[], None] = lambda: None
 
 
-class Taken(NamedTuple):
+class Effect(NamedTuple):
     """What a message, or a feed's finished interval, did to the journal."""
 
     reading: readings.Reading | None = None
@@ -55,16 +55,16 @@ class Intake:
             and topic_matches_sub(feed.topic, f"curbwise/{journal.site_name}/readings/{roadway}")
         }
 
-    def store(self, delivery: Delivery) -> Taken:
+    def store(self, delivery: Delivery) -> Effect:
         if delivery.topic in self._fed_topics:  # the feed gets its own copy
-            return Taken()
+            return Effect()
         kind, _, rest = delivery.topic.partition("/")
         now = self._clock.now(self._journal)
         bad: list[tuple[str, str]] = []
         reading, withdrawn = None, list[Instant]()
         try:
             if kind == "readings":
-                finding, withdrawn = self._hear(rest, delivery.payload, now)
+                finding, withdrawn = self._check_for_parts(rest, delivery.payload, now)
                 if finding:
                     self.detector_clocks.forget(Roadway(rest))  # the first parts passed for a wrong clock
                     raise InputError(f"this topic's messages {finding}, so it needs a feed")
@@ -83,9 +83,9 @@ class Intake:
                 signs.confirm(self._journal, time, message, SHOWN_TOPIC)
         except InputError as error:
             bad = [(str(error), _as_text(delivery))]
-        return Taken(reading, self._set_aside(delivery.topic, bad, now), withdrawn)
+        return Effect(reading, self._set_aside(delivery.topic, bad, now), withdrawn)
 
-    def combine_feeds(self, now: Instant) -> Iterator[Taken]:
+    def combine_feeds(self, now: Instant) -> Iterator[Effect]:
         """Stores the reading of each interval that is due, one at a time, under the same checks as any other."""
         for roadway, start, (reading, _, left_out), had_reading in self.feeds.close_due(now):
             origin, bad = f"{PREFIX}/{roadway}", list(left_out)
@@ -97,9 +97,9 @@ class Intake:
             except InputError as error:
                 bad.append((str(error), repr(reading)))
                 reading = None
-            yield Taken(reading, self._set_aside(origin, bad, now), withdrawn)
+            yield Effect(reading, self._set_aside(origin, bad, now), withdrawn)
 
-    def _hear(self, roadway: str, payload: bytes, now: Instant) -> tuple[str, list[Instant]]:
+    def _check_for_parts(self, roadway: str, payload: bytes, now: Instant) -> tuple[str, list[Instant]]:
         if roadway not in ROADWAYS:
             return "", []
         return plain_topic.hear(self._journal, Roadway(roadway), payload, self._step, now, self._clock.is_real)

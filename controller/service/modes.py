@@ -36,7 +36,7 @@ def resume_orders(journal: Journal, configured: Mode, now: Instant) -> Orders:
 
 
 def overrides_to_come(site: Site, now: Instant) -> list[str]:
-    """Names each that a start of the service would resume, or show later."""
+    """Names each override that the service would resume on starting, or show later."""
     with site.open_journal() as journal:
         orders = saved_state.load_orders(journal)
     return [

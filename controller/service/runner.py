@@ -15,7 +15,7 @@ from controller.core.step import step
 from controller.service import revisions
 from controller.service.alarms import Alarms
 from controller.service.clocks import Clock, note_clock
-from controller.service.intake import Delivery, Intake, Taken
+from controller.service.intake import Delivery, Effect, Intake
 from controller.service.modes import resume_orders
 from controller.service.site_calendar import SiteCalendar
 from controller.storage.journal import actions, decisions, history, saved_state, signs
@@ -33,6 +33,7 @@ Listener = Callable[[Site, Decision], None]
 """Hears each decision once it is committed. It is called with the site locked, so it must not wait."""
 
 
+NO_TIMEOUT = -1
 TURN_SECONDS = 10
 _turn = threading.Lock()
 
@@ -66,8 +67,8 @@ class SiteRunner:
         self._journal = site.open_journal()
         self._stopping = False
         self._unpublished: list[Decision] = []
-        self._confirmations: deque[tuple[Instant, Message, str, Instant]] = deque()
-        self._events: deque[actions.Action] = deque()
+        self._queued_writes: deque[Callable[[], object]] = deque()
+        """From threads that must not wait for the journal. The next commit makes them."""
         self.fitted_model: SiteModel | None = None
         self.model: SiteModel | None = None
         """The fitted one, with its record kept up to date."""
@@ -110,7 +111,7 @@ class SiteRunner:
             self.fitted_model, self.model, self.rules = model, model, rules
 
     def use_score(self, fitted: SiteModel, scored: SiteModel) -> None:
-        """Unless a new fit has come meanwhile."""
+        """Takes up `fitted` with its live score, unless a new fit has replaced it meanwhile."""
         rules = site_rules(self.site, scored)
         with self._lock:
             if self.fitted_model is fitted:
@@ -129,28 +130,29 @@ class SiteRunner:
 
     def _combine_feeds(self, counts: Counter[str]) -> None:
         if self.site.settings.feeds:
-            for taken in self.intake.combine_feeds(self.clock.now(self._journal)):
-                self._act_on(taken, counts)
+            for effect in self.intake.combine_feeds(self.clock.now(self._journal)):
+                self._act_on(effect, counts)
 
-    def _act_on(self, taken: Taken, counts: Counter[str]) -> None:
-        counts["set_aside"] += taken.set_aside
-        if (advice := self.state.advice) and advice.time - self.site.step_seconds in taken.withdrawn:
+    def _act_on(self, effect: Effect, counts: Counter[str]) -> None:
+        counts["set_aside"] += effect.set_aside
+        if (advice := self.state.advice) and advice.time - self.site.step_seconds in effect.withdrawn:
             self._step(max(self.clock.now(self._journal), self.now), advice.time)
-        if taken.reading:
+        if effect.reading:
             counts["readings"] += 1
-            start, delay = taken.reading.time, self.intake.detector_clocks.delay
+            start, delay = effect.reading.time, self.intake.detector_clocks.delay
             for end, now in self.clock.closed_by_reading(self._journal, start, self.state.advice, delay):
                 self._step(now, end)
             self._decide_again_if_revised()
 
     def confirm(self, origin: str, message: Message, seconds: float) -> None:
-        """A sign shows this now, for so long at most. It never waits: the next commit takes it along."""
+        """Records that a sign shows this message now, for `seconds` at most. It never waits."""
         now = self.clock.exactly(self.now)
-        self._confirmations.append((int(now), message, origin, round(now + seconds) if message.lit else LATEST))
+        until = round(now + seconds) if message.lit else LATEST
+        self._queued_writes.append(lambda: signs.confirm(self._journal, int(now), message, origin, until))
 
     def record(self, event: actions.Action) -> None:
-        """Adds to the audit log what no person did. It never waits: the next commit takes it along."""
-        self._events.append(event)
+        """Adds an event that no person caused to the audit log. It never waits."""
+        self._queued_writes.append(lambda: actions.store(self._journal, event, self.now))
 
     def tick(self) -> None:
         """Lets time pass: an overdue interval, an expiry, a renewal, or an override's start or end.
@@ -196,7 +198,7 @@ class SiteRunner:
                 self._step(self.now)
 
     def republish(self) -> None:
-        """Says the decision in force again, for a broker or a sign that may have lost it."""
+        """Publishes the decision in force again, for a broker or a sign that may have lost it."""
         with self._lock:
             self.now = self.clock.now(self._journal)
             # One that the next tick will replace, as after a change of mode, must not get out first.
@@ -204,8 +206,8 @@ class SiteRunner:
                 self._publish(decision)
 
     @contextmanager
-    def borrow_journal(self, wait_seconds: float) -> Iterator[Journal]:
-        """For a brief use, since the site waits meanwhile. Raises TimeoutError if the site is busy."""
+    def borrow_journal(self, wait_seconds: float = NO_TIMEOUT) -> Iterator[Journal]:
+        """For a brief use, since the site waits meanwhile. Raises TimeoutError if the site stays busy too long."""
         if not self._lock.acquire(timeout=wait_seconds):
             raise TimeoutError
         try:
@@ -235,7 +237,7 @@ class SiteRunner:
                     pass
 
     def _has_unstored(self) -> bool:
-        return bool(self._confirmations or self._alarm_changes or self._events)
+        return bool(self._queued_writes or self._alarm_changes)
 
     def _on_site_clock(self, alarm: Alarm) -> Alarm:
         """Alarms are raised by the wall clock, but a journal keeps one time throughout."""
@@ -270,7 +272,7 @@ class SiteRunner:
     def _step(self, now: Instant, end: Instant | None = None) -> None:
         self.now, calendar = now, self.calendar.refreshed(self._journal, now)
         for_calendar = end is None and not self._stopping and calendar.has_news(self.calendar, now)
-        self.calendar = replace(calendar, heeded_at=now)
+        self.calendar = replace(calendar, decided_at=now)
         if for_calendar:
             end = revisions.open_interval(self.state, now, self.site.step_seconds)
         if end is None:
@@ -285,7 +287,7 @@ class SiteRunner:
             self._unpublished.append(decision)
 
     def _decide_interval(self, inputs: Inputs, now: Instant) -> tuple[State, Decision | None]:
-        """A fault in the policy costs this interval's message, and neither the readings nor an override."""
+        """If the policy raises, automation goes dark for this interval. Readings and overrides are unaffected."""
         try:
             result, self.failure = step(self.state, inputs, now, self.rules), ""
         except Exception as error:
@@ -300,14 +302,11 @@ class SiteRunner:
         """Nothing is published, or kept in memory, that the journal did not take."""
         with self._lock:
             before, self._unpublished = (self.state, self.orders, self.calendar), []
-            confirmations, alarm_changes = self._confirmations.copy(), self._alarm_changes.copy()
-            events = self._events.copy()
+            writes, alarm_changes = self._queued_writes.copy(), self._alarm_changes.copy()
             try:
                 with self._journal.transaction():
-                    for confirmation in confirmations:
-                        signs.confirm(self._journal, *confirmation)
-                    for event in events:
-                        actions.store(self._journal, event, self.now)
+                    for write in writes:
+                        write()
                     for alarm in alarm_changes:
                         alarm_log.store(self._journal, self._on_site_clock(alarm))
                     yield
@@ -316,10 +315,9 @@ class SiteRunner:
             except BaseException:
                 self.state, self.orders, self.calendar = before
                 raise
-            for _ in confirmations:
-                self._confirmations.popleft()
-            for _ in events:
-                self._events.popleft()
+            # Other threads may have queued more meanwhile.
+            for _ in writes:
+                self._queued_writes.popleft()
             for _ in alarm_changes:
                 self._alarm_changes.popleft()
             self.counts["decisions"] += len(self._unpublished)

@@ -33,11 +33,11 @@ def watch_shown(runner: SiteRunner, alarms: Alarms) -> None:
     patience = LONGEST_SPELL if runner.orders.mode is Mode.SHADOW else SETTLE_SECONDS
     with runner.borrow_journal(WAIT_SECONDS) as journal:
         report = shown_topic.last_report(journal)
-        if report is None or report[1] is wanted:
+        if report is None or report.message is wanted:
             alarms.clear(site.name, Part.SIGN, SHOWN_TOPIC)
         elif signs.has_differed(journal, now - patience, now):
             detail = (
                 f"{wanted.label} is wanted, but the last report on the shown topic, of "
-                f"{date_and_time(report[0], site.zone)}, is {report[1].label}."
+                f"{date_and_time(report.time, site.zone)}, is {report.message.label}."
             )
             alarms.raise_(site.name, AlarmKind.SIGN_DIFFERS, detail, SHOWN_TOPIC)

@@ -18,11 +18,11 @@ BEARS_ON_THE_SIGN = 3 * HOUR
 @dataclass(frozen=True)
 class SiteCalendar:
     events: Events = NO_EVENTS
-    """Every version."""
+    """Every version of each, including those that have been replaced."""
     revision: int = -1
     loaded_at: Instant = 0
-    heeded_at: Instant = 0
-    """When the sign was last decided in the light of it."""
+    decided_at: Instant = 0
+    """When the sign was last decided with these events."""
 
     def refreshed(self, journal: Journal, now: Instant) -> Self:
         revision = calendar.revision(journal)
@@ -37,7 +37,7 @@ class SiteCalendar:
         edges = (
             edge for event in _near(self.events, now) if closures.forbids(event) for edge in (event.start, event.end)
         )
-        return any(before.heeded_at < edge <= now for edge in edges)
+        return any(before.decided_at < edge <= now for edge in edges)
 
 
 def _near(events: Events, now: Instant) -> Events:

@@ -24,6 +24,13 @@ BATCH = 200
 """Messages per commit: enough to drain a backlog quickly, few enough that an operator does not wait."""
 
 
+def fill_batch(batch: list[Delivery], inbox: queue.SimpleQueue[Delivery], wait_seconds: float) -> None:
+    """Adds what the inbox holds, and waits only while the batch is empty."""
+    with suppress(queue.Empty):
+        while len(batch) < BATCH:
+            batch.append(inbox.get(timeout=0 if batch else wait_seconds))
+
+
 class SiteLoop:
     def __init__(self, name: str, runner: SiteRunner | None, spool: Spool, alarms: Alarms) -> None:
         """With no runner, because the journal cannot be opened, the site's messages are only spooled."""
@@ -32,15 +39,15 @@ class SiteLoop:
         self._feed_watches = (FeedWatch(runner, alarms), FlightWatch(runner, alarms)) if runner else ()
         self.inbox: queue.SimpleQueue[Delivery] = queue.SimpleQueue()
         self.republish = threading.Event()
-        """Set it to have the decision in force said again."""
-        self.beat = time.monotonic()
+        """Set it to have the decision in force published again."""
+        self.heartbeat = time.monotonic()
         """When the loop last came round."""
         self._batch: list[Delivery] = []
 
     def run(self, stop: threading.Event) -> None:
         while not stop.is_set():
-            self.beat = time.monotonic()
-            self._take(0 if self._batch or (self._runner and self._has_spooled()) else TICK_SECONDS)
+            self.heartbeat = time.monotonic()
+            fill_batch(self._batch, self.inbox, 0 if self._runner and self._has_spooled() else TICK_SECONDS)
             try:
                 if self._runner and self._watch:
                     self._serve(self._runner, self._watch)
@@ -79,14 +86,9 @@ class SiteLoop:
         while self._batch:
             self._spool.add(self.name, [Spooled(d.topic, d.payload, d.retained) for d in self._batch])
             self._acknowledge()
-            self._take(0)
+            fill_batch(self._batch, self.inbox, 0)
 
     def _acknowledge(self) -> None:
         batch, self._batch = self._batch, []
         for delivery in batch:
             delivery.acknowledge()
-
-    def _take(self, wait_seconds: float) -> None:
-        with suppress(queue.Empty):
-            while len(self._batch) < BATCH:
-                self._batch.append(self.inbox.get(timeout=0 if self._batch else wait_seconds))

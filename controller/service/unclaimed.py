@@ -6,12 +6,11 @@ import re
 import sqlite3
 import threading
 from collections.abc import Collection
-from contextlib import suppress
 
 from controller.core.alarms import AlarmKind, Part
 from controller.service.alarms import Alarms
 from controller.service.intake import Delivery
-from controller.service.site_loop import BATCH, RETRY_SECONDS, TICK_SECONDS
+from controller.service.site_loop import RETRY_SECONDS, TICK_SECONDS, fill_batch
 from controller.storage.spool import OTHER_TOPICS, Spool, Spooled
 
 log = logging.getLogger(__name__)
@@ -34,9 +33,7 @@ class Unclaimed:
         batch: list[Delivery] = []
         while not stop.is_set():
             self._report()
-            with suppress(queue.Empty):
-                while len(batch) < BATCH:
-                    batch.append(self.inbox.get(timeout=0 if batch else TICK_SECONDS))
+            fill_batch(batch, self.inbox, TICK_SECONDS)
             try:
                 self._keep(batch)
                 batch = []

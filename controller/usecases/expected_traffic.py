@@ -27,8 +27,8 @@ DRAWS = 64
 LIKELY = 0.5
 JITTER = 1e-6
 """A roadway that nobody wants has no variance, and its covariance no Cholesky factor."""
-FLICKER = 1e-3
-"""Of a detector's usual error. Readings with none at all would repeat, and the guards would call the detector stuck."""
+READING_NOISE = 1e-3
+"""A share of a detector's usual error. With none, readings would repeat, and the guards would call it stuck."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def expected_traffic(
     assert rules.curves
     rates, past = site_response(site, model).rate_draws.mean(axis=0) * drives, len(lead_in)
     world = Reconstruction.as_forecast(period, rules.curves, dynamics, np.vstack([lead_in, demand.mean]))
-    world = replace(world, noise=FLICKER * np.random.default_rng(0).standard_normal(world.noise.shape))
+    world = replace(world, noise=READING_NOISE * np.random.default_rng(0).standard_normal(world.noise.shape))
     automatic = world.under_policy(Autopilot(rules, _whole_intervals(held)), rates).history
     shown = overlay(_lit_periods(automatic), [SignPeriod(o.start, o.until, o.message) for o in held])
 
@@ -121,7 +121,7 @@ def _lit_periods(history: History) -> list[SignPeriod]:
 
 
 def _draws(demand: Forecast) -> Floats:
-    """The same luck every time, so that two forecasts differ only by what was changed."""
+    """The same random numbers every time, so that two forecasts differ only by what was changed."""
     normal = np.random.default_rng(0).standard_normal((DRAWS // 2, demand.mean.size))
     root = np.linalg.cholesky(demand.covariance + JITTER * np.eye(demand.mean.size))
     errors = (normal @ root.T).reshape(-1, *demand.mean.shape) * demand.band_width / Z_90

@@ -100,6 +100,7 @@ def _at(periods: Sequence[Period], time: Instant) -> Period | None:
 
 
 def _gist(spell: Spell) -> object:
+    """Neighbouring spells with the same gist are joined."""
     d = spell.wanted
     wanted = d and (d.message, d.proposed, d.source, d.operator, d.until, d.source is Source.FAILSAFE and d.reason.name)
     return wanted, spell.shown, spell.evidence, spell.reports

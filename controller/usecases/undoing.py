@@ -64,7 +64,7 @@ def remove(site: Site, kind: Kind, start: Instant, end: Instant, roadway: Roadwa
         elif kind is Kind.EVENTS:
             count = calendar_undo.remove(journal, start, end, roadway, number)
         else:
-            count = flight_undo.remove(journal, start, end, roadway and _FLIGHT_DIRECTIONS[roadway], number)
+            count = flight_undo.remove(journal, start, end, _FLIGHT_DIRECTIONS[roadway] if roadway else None, number)
         entry = Import(number, int(time.time()), operator(), kind, None, start, end, 0, 0, count)
         if count:
             record(journal, entry, reason)

@@ -29,7 +29,7 @@ def check_flights(site: Site) -> Iterator[Check]:
 
 def _check_sources(site: Site, journal: Journal) -> Iterator[Check]:
     settings, now, heard = site.settings.flights, site_time(journal), flight_sources.heard(journal)
-    quiet = dict(quiet_sources(journal, settings, now, now))
+    quiet = {trouble.subject: trouble.detail for trouble in quiet_sources(journal, settings, now, now)}
     for feed in settings.feeds:
         if feed.key not in heard:
             yield _unheard(site, feed.topic)

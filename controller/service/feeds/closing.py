@@ -1,4 +1,4 @@
-"""Only a person can tell a lane that was closed from one whose detector has died."""
+"""Marks a lane as closed. Only a person can tell that from a lane whose detector has died."""
 
 from controller.files.lane_history import is_among
 from controller.service.feeds.steps import lanes_in_use

@@ -166,7 +166,7 @@ class FeedIntake:
         return SETTLE_SECONDS if any(lane.first >= start for lane in records) else 0
 
     def _open_lull(self, roadway: Roadway, records: Sequence[LaneRecord], start: Instant, now: Instant) -> None:
-        """The steps that no vehicle passed in, before this one."""
+        """Schedules the steps before `start` in which no vehicle passed, since no message did that for them."""
         before = samples.last_start(self._journal, [lane.id for lane in records], start - LONGEST_LULL, start) or start
         for empty in range(before // self._step * self._step + self._step, start, self._step):
             feed_steps.open_if_new(self._journal, roadway, empty, self._waiting_time(now) + self._patience)

@@ -29,7 +29,7 @@ COUNT_KEY = re.compile(r"^(vehicle_?|total_?)?(flow|volume|count)$", re.IGNORECA
 class Read(NamedTuple):
     samples: list[Sample]
     causes: list[str]
-    """Of the rows that could not be read. They do not cost the others."""
+    """Why some rows could not be read. The other rows are still used."""
 
 
 def read_message(feed: FeedSettings, topic: str, payload: bytes, zone: ZoneInfo, unit: SpeedUnit, now: Instant) -> Read:
@@ -104,7 +104,7 @@ def lane_name(topic: str, name: Any) -> str:
 
 
 def _count(feed: FeedSettings, row: Row, causes: list[str]) -> float | None:
-    """A lane without one is still a lane, and must be missed."""
+    """None where the row has no count. The sample is still kept, so that the lane shows as missing."""
     count = read_number(row.find(feed.flow))
     if count is None or count < 0:
         causes.append(f"flow: there is no count of 0 or more at {feed.flow}")

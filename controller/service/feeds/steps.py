@@ -30,7 +30,7 @@ class Outcome(NamedTuple):
 
 
 def lanes_in_use(journal: Journal, roadway: Roadway, feeds: Sequence[FeedSettings]) -> list[LaneRecord]:
-    """Those of the feeds that are configured now, less any total of the others."""
+    """The lanes of the feeds that are configured now, without any that is the total of the others."""
     keys = {feed.key for feed in feeds}
     known = [lane for lane in lanes.of_roadway(journal, roadway) if lane.feed in keys]
     parts = [lane for lane in known if not is_total(lane.name)]
@@ -84,7 +84,7 @@ def _load(journal: Journal, records: Sequence[LaneRecord], known: Sequence[Lane]
 
 
 def _shared_name(journal: Journal, records: Sequence[LaneRecord], start: Instant, step: int) -> str | None:
-    """Corrections are rare. Lanes that go under one name would each replace the last, and leave a low count."""
+    """A lane whose counts are replaced too often for corrections: it is really several lanes under one name."""
     names = {lane.id: lane.name for lane in records}
     for lane_id, size, recounts in samples.recounts(journal, start - INTERVAL, start + step):
         if lane_id in names and recounts >= max(2, size / 4):
@@ -115,8 +115,8 @@ def _learn(journal: Journal, records: Sequence[LaneRecord], combined: Combined, 
         elif flows[i] > 0:
             lane.empty_since, lane.forgone = None, 0
         if working[i] and vehicles and not lane.closed:
-            pull = vehicles / (vehicles + lane.share_vehicles + len(records))
-            lane.share = shares[i] + pull * (flows[i] / vehicles * their_share - shares[i])
+            weight = vehicles / (vehicles + lane.share_vehicles + len(records))
+            lane.share = shares[i] + weight * (flows[i] / vehicles * their_share - shares[i])
             lane.share_vehicles = min(lane.share_vehicles + vehicles, SHARE_MEMORY_VEHICLES)
         lane.judged_until = start + step
         lanes.save(journal, lane)
