@@ -53,7 +53,7 @@ def _failsafes(replay: Replay) -> int:
 def overview(replay: Replay) -> str:
     summary = summary_document(replay)
     lit = " and ".join(
-        f"{message.label} for {counted(hours, 'hour')}" for message, hours in summary["hours_lit"].items()
+        f"{message.label} for {counted(round(hours, 2), 'hour')}" for message, hours in summary["hours_lit"].items()
     )
     return (
         f"In {counted(summary['intervals'], 'decision')} on the recorded readings, curbwise would have shown {lit}. "
