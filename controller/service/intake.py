@@ -1,6 +1,7 @@
 """Puts one MQTT message into the journal, or sets it aside with the cause."""
 
 import logging
+import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -83,6 +84,11 @@ class Intake:
                 signs.confirm(self._journal, time, message, SHOWN_TOPIC)
         except InputError as error:
             bad = [(str(error), _as_text(delivery))]
+        except sqlite3.Error:
+            raise
+        except Exception as error:  # tried again it would fail again, and hold up every later message for good
+            log.exception("A message could not be read", extra=self._where)
+            bad = [(f"curbwise failed on it: {error!r}", _as_text(delivery))]
         return Effect(reading, self._set_aside(delivery.topic, bad, now), withdrawn)
 
     def combine_feeds(self, now: Instant) -> Iterator[Effect]:

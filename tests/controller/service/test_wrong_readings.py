@@ -1,5 +1,6 @@
 """Readings that are corrected, late, misdated or stuck, as the running service meets them."""
 
+import json
 from itertools import groupby
 
 import numpy as np
@@ -7,7 +8,9 @@ import pytest
 
 from controller.core.alarms import Part
 from controller.explanations.reasons import sentence
+from controller.service import payloads
 from controller.service.commands import OperatorCommands
+from controller.service.intake import Delivery
 from controller.storage.journal import readings
 from estimators.domain.vocabulary import HOUR, INTERVAL, MINUTE, ROADWAYS, Message, Roadway
 from tests.support.bench import Bench, T
@@ -191,3 +194,12 @@ def test_readings_that_were_stored_before_their_time_never_light_the_sign(wall, 
     wall.restart()
     assert wall.tick(T + INTERVAL + 3 * MINUTE).message is NONE
     assert (len(home.export("readings")), len(home.export("set-aside"))) == (8, 40)
+
+
+def test_a_message_that_breaks_its_reader_is_set_aside_and_holds_up_no_other(wall, monkeypatch):
+    monkeypatch.setattr(payloads, "parse_shown", lambda payload: 1 / 0)
+    reading = json.dumps({"time": stamp(T - INTERVAL), "flow": 200, "speed": 24}).encode()
+    wall.runner.receive([Delivery("shown", b"odd"), Delivery("readings/arrivals", reading)])
+    assert len(wall.home.export("readings")) == 1
+    (aside,) = wall.home.export("set-aside")
+    assert (aside["content"], "ZeroDivisionError" in aside["cause"]) == ("odd", True)
