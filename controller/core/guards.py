@@ -26,7 +26,7 @@ REST = 3 * MINUTE
 EPISODE_BREAK = 14 * MINUTE
 """A message that comes back within this is the same episode, and needs no new approval."""
 LONGEST_SILENCE = 3 * MINUTE
-"""A message is kept through this many lost seconds of readings, or one short step."""
+"""At a short step, a message stays up while readings are missing for this long, or for one step if that is longer."""
 
 CRAWL_SHARE = 0.6
 """Of critical speed. Too few vehicles to call a jam, moving this slowly, is what a blockage looks like."""

@@ -23,7 +23,7 @@ class Worded:
 
 @dataclass(frozen=True)
 class Cause:
-    """A reason that is still facts."""
+    """A reason as facts, which have not been put into words yet."""
 
     name: ClassVar[str]
     severity: ClassVar[Severity] = Severity.INFO

@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from controller.explanations.calendar import entry_words
-from controller.service.calendar_form import EntryForm
 from controller.service.commands import Conflict
 from controller.service.runner import SiteRunner
 from controller.storage.journal import calendar
 from controller.usecases.calendar import Editor, find_entry
+from controller.usecases.calendar_form import EntryForm
 from estimators.domain.calendar import Version
 
 

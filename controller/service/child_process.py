@@ -39,7 +39,7 @@ def run_in_child(
     """
     deadline = time.monotonic() + limit_seconds
     # These files have no name, so a site's secrets are left nowhere however this process ends.
-    with TemporaryFile() as request, TemporaryFile() as answer, TemporaryFile("w+") as errors:
+    with TemporaryFile() as request, TemporaryFile() as answer, TemporaryFile("w+", errors="replace") as errors:
         pickle.dump(arguments, request)
         request.seek(0)
         # -P keeps the working folder, which may hold anything, off the child's import path.

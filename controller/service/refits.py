@@ -81,6 +81,7 @@ class Refits:
                 except Cancelled:
                     return
                 except Exception as error:
+                    log.debug("The refit failed", exc_info=True, extra={"site": name})
                     detail = f"The refit failed, and the last model stays in use. {error}"
                     self._alarms.raise_(name, AlarmKind.REFIT_FAILED, detail, "refit")
             stop.wait(CHECK_SECONDS)

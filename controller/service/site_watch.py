@@ -1,4 +1,4 @@
-"""Watches one site's model file, detectors and `shown` topic, and keeps their alarms true."""
+"""Watches one site's model file, detectors and `shown` topic, and raises and clears their alarms."""
 
 from contextlib import suppress
 
@@ -36,7 +36,7 @@ class SiteWatch:
         self.take_up_model()
 
     def take_up_model(self) -> None:
-        """Whoever fitted it. A damaged file leaves the last good model in use."""
+        """Loads the model file when it has changed, whoever fitted it. A damaged one leaves the last model in use."""
         stamp = None
         with suppress(OSError):
             status = self._runner.site.model_path.stat()
@@ -69,14 +69,15 @@ class SiteWatch:
             self._alarms.clear(self._name, Part.MODEL, "decision")
 
     def _report_detector(self, roadway: Roadway) -> None:
-        known = roadway in self._runner.orders.out_of_service
-        if not known and (trouble := self._trouble(roadway)):
-            self._alarms.raise_(self._name, trouble[0], f"The {roadway.label} detector {trouble[1]}.", roadway.value)
-        elif known or self._judged is not None:
+        out_of_service = roadway in self._runner.orders.out_of_service
+        if not out_of_service and (trouble := self._trouble(roadway)):
+            kind, phrase = trouble
+            self._alarms.raise_(self._name, kind, f"The {roadway.label} detector {phrase}.", roadway.value)
+        elif out_of_service or self._judged is not None:
             self._alarms.clear(self._name, Part.DETECTOR, roadway.value)
 
     def _trouble(self, roadway: Roadway) -> tuple[AlarmKind, str] | None:
-        """The worst, if there are several."""
+        """The worst trouble's kind of alarm, and a phrase that follows the detector's name."""
         fault, clocks = self._faults[roadway.column], self._runner.intake.detector_clocks
         if wrong := clocks.wrong.get(roadway):
             return AlarmKind.DETECTOR_CLOCK, wrong

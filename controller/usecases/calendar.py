@@ -28,7 +28,7 @@ class NoSuchEntry(InputError):
 
 
 def with_trip_rates(site: Site, entry: Entry) -> Entry:
-    """Its people come and go as the site's passengers do, unless it already says how."""
+    """Gives a crowd of people the vehicles per person of the site's passengers, unless it has its own."""
     if not entry.people or entry.vehicles_per_person:
         return entry
     rates = TripRates.load(site.trip_rates_path) if site.trip_rates_path.exists() else default_trip_rates()
@@ -38,6 +38,13 @@ def with_trip_rates(site: Site, entry: Entry) -> Entry:
     return entry.but(vehicles_per_person=tuple(round(vehicles / people_per_seat, 4) for vehicles in per_seat))
 
 
+def in_place_of(old: Entry, new: Entry) -> Entry:
+    """The new entry with what a person cannot type: the old one's scenario and, for the same crowd, its trip rates."""
+    if (new.people, new.roadway) == (old.people, old.roadway):
+        new = new.but(vehicles_per_person=old.vehicles_per_person)
+    return new.but(scenario=old.scenario)
+
+
 def find_entry(journal: Journal, number: int) -> Version:
     if not (0 < number < 2**63 and (version := calendar.find(journal, number))):
         raise NoSuchEntry(f"There is no calendar entry {number}. It may have been removed.")
@@ -45,7 +52,7 @@ def find_entry(journal: Journal, number: int) -> Version:
 
 
 def check_room(journal: Journal, now: Instant) -> None:
-    """After adding, and before the commit."""
+    """Refuses a calendar that is over its limit. Call it after adding, and before the commit."""
     if calendar.count_not_over(journal, now) > MAX_NOT_OVER:
         raise InputError(
             f"The calendar takes at most {MAX_NOT_OVER:,} entries that are not over yet. "
@@ -96,9 +103,7 @@ class Editor:
         """What has already happened becomes an entry of its own, unless the entry was a `mistake` all along."""
         standing = find_entry(self.journal, number)
         old, kept = standing.entry, ""
-        if (entry.people, entry.roadway) == (old.people, old.roadway):
-            entry = entry.but(vehicles_per_person=old.vehicles_per_person)
-        entry = with_trip_rates(self.site, entry.but(scenario=old.scenario))
+        entry = with_trip_rates(self.site, in_place_of(old, entry))
         if entry == old:
             return standing
         if not mistake and old.start < self.now and not self._leaves_the_past(old, entry):
@@ -115,7 +120,7 @@ class Editor:
         return changed
 
     def recompute(self, number: int, entry: Entry) -> None:
-        """With its scenario worked out anew."""
+        """Replaces an entry with one whose scenario has been worked out anew."""
         standing = find_entry(self.journal, number)
         if entry != standing.entry:
             calendar.change(self.journal, number, entry, self.now, standing.operator)
@@ -143,7 +148,7 @@ class Editor:
         return any(entry.periods(entry.start, self.now, self.site.zone))
 
     def _leaves_the_past(self, old: Entry, new: Entry) -> bool:
-        """A running crowd's size is an estimate for the whole of it, so a better one replaces it."""
+        """Whether only its name or future differs. A running crowd's size may too, being an estimate for all of it."""
         free = {"reason": old.reason}
         if min(old.end, new.end) > self.now:
             sizes = ("people", "vehicles", "vehicles_per_person") if old.is_one_crowd and new.is_one_crowd else ()

@@ -12,6 +12,7 @@ from estimators.domain.repeats import MAX_REPEAT, Repeat
 from estimators.domain.vocabulary import HOUR, LATEST, Instant, Roadway
 from estimators.errors import InputError
 from estimators.support.documents import Document, explain
+from estimators.support.places import placed
 from estimators.support.words import one_line
 
 CROWD_SECONDS = 2 * HOUR
@@ -58,12 +59,11 @@ class EntryForm(Document):
             start = old.start if old else max(now, end - CROWD_SECONDS) if is_crowd else now
         figures = self.model_dump(exclude={"start", "end", "repeat", "roadway"}, exclude_none=True)
         scenario = old.scenario if old else None
+        repeat, roadway = _repeat(self.repeat), None if self.roadway in (None, "both") else Roadway(self.roadway)
         try:
-            repeat = Repeat.parse(self.repeat) if self.repeat else None
-            roadway = None if self.roadway in (None, "both") else Roadway(self.roadway)
             entry = Entry(start=start, end=end, repeat=repeat, roadway=roadway, scenario=scenario, **figures)
-        except ValueError as error:
-            raise InputError(explain(error) if isinstance(error, ValidationError) else f"repeat: {error}") from None
+        except ValidationError as error:
+            raise InputError(explain(error)) from None
         if entry.alters_traffic and not self.roadway:
             raise InputError("roadway: is required: departures, arrivals or both")
         if not (entry.alters_traffic or entry.bars or entry.scenario):
@@ -74,7 +74,12 @@ class EntryForm(Document):
 
 
 def _time(name: str, text: str | None, zone: ZoneInfo) -> Instant | None:
-    try:
+    with placed(name):
         return parse_time(text, zone) if text else None
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+
+
+def _repeat(text: str | None) -> Repeat | None:
+    try:
+        return Repeat.parse(text) if text else None
+    except ValueError as error:
+        raise InputError(f"repeat: {explain(error)}") from None

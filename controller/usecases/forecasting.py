@@ -94,11 +94,8 @@ def forecast_period(
     site: Site, start: Instant | None, hours: float | None, scenario: Path | None
 ) -> tuple[SiteForecast, SiteForecast | None]:
     """The forecast, and the scenario's beside it. With no `hours`, it covers a day."""
-    if start is None:
-        with site.open_journal() as journal:
-            start = default_start(journal, int(time.time()))
-    start = start // INTERVAL * INTERVAL
-    intervals = round(hours * HOUR / INTERVAL) if hours else intervals_in_day(start, site.zone)
+    start = forecast_start(site, start)
+    intervals = intervals_from(start, hours, site.zone)
     usual = forecast_site(site, start, intervals)
     if not usual.basis:
         raise InputError(
@@ -110,7 +107,14 @@ def forecast_period(
     return usual, forecast_site(site, start, intervals, Version(UNSAVED, draft_entry(site, scenario, start)))
 
 
-def default_start(journal: Journal, now: Instant) -> Instant:
+def forecast_start(site: Site, asked: Instant | None) -> Instant:
+    if asked is not None:
+        return asked // INTERVAL * INTERVAL
+    with site.open_journal() as journal:
+        return _default_start(journal, int(time.time()))
+
+
+def _default_start(journal: Journal, now: Instant) -> Instant:
     """Now for a live site. For one that holds only the past, where its data ends."""
     now, stored = now // INTERVAL * INTERVAL, readings.period(journal)
     if stored and abs(now - stored[1]) <= 2 * INTERVAL:
@@ -123,8 +127,10 @@ def default_start(journal: Journal, now: Instant) -> Instant:
     return first.scheduled // INTERVAL * INTERVAL if first else now
 
 
-def intervals_in_day(start: Instant, zone: ZoneInfo) -> int:
-    """Until the local clock next reads as it does at `start`, which is not 24 hours across a clock change."""
+def intervals_from(start: Instant, hours: float | None, zone: ZoneInfo) -> int:
+    """With no `hours`, those of a local day, which is not 24 hours across a clock change."""
+    if hours:
+        return round(hours * HOUR / INTERVAL)
     end = datetime.fromtimestamp(start, zone) + timedelta(days=1)
     return (int(end.timestamp()) - start) // INTERVAL
 

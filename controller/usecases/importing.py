@@ -183,7 +183,7 @@ def import_flights(
     now: Instant,
     replacing: tuple[Instant, Instant] | None = None,
 ) -> ImportSummary:
-    """An end of `replacing` that is open stands for that end of the days that the file covers."""
+    """Where `replacing` has no start or no end, the file's first or last day gives it."""
     updates = Updates.of(parsed.rows)
     first, last = int(updates.scheduled.min()), int(updates.scheduled.max())
     periods = _periods_to_replace(updates.scheduled, replacing, journal.zone) if replacing else []
@@ -266,9 +266,10 @@ def _store(
     end: Instant,
     remarks: Callable[[], list[str]] = list,
 ) -> ImportSummary:
-    """`remarks` sees the result even in a dry run.
+    """Stores an import and its record in one transaction.
 
-    `store` gets the import's number, and whether to keep what it gave even if that changes nothing.
+    `store` gets the import's number, and whether to keep a record for undoing even if nothing changes. `remarks` is
+    called inside the transaction, so that it sees the result of a dry run too.
     """
     with journal.transaction():
         number = imports.next_id(journal)

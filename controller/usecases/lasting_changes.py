@@ -45,7 +45,7 @@ def change_records(
 
 
 def _predicted(change: LastingChange, events: Events, dynamics: Dynamics | None, zone: ZoneInfo) -> tuple[float, float]:
-    """For the site's usual week as the change finds it or, with no fit, for the ground-access model's day."""
+    """As shares of the site's usual week just before the change or, with no fit, of the ground-access model's day."""
     shares, start, intervals = change.shift.daily_shares - 1, change.start // INTERVAL * INTERVAL, WEEK // INTERVAL
     if dynamics:
         usual = dynamics.forecaster.baseline(start, intervals, zone, NO_FLIGHTS, start)

@@ -119,7 +119,7 @@ def _covered(journal: Journal, start: Instant, end: Instant, now: Instant) -> tu
 def _with_response_of_the_time(
     site: Site, journal: Journal, model: SiteModel, curves: Curves, end: Instant
 ) -> SiteModel:
-    """The period's own messages are the best evidence of how many obeyed them, and obedience drifts."""
+    """Fits the response again up to `end`, unless the model is of that time. How many obey drifts over the months."""
     if abs(model.history_end - end) > FRESH_MODEL:
         history = load_scope(site).apply(journal_history.load(journal, end - MEMORY, end))
         with suppress(FitError):

@@ -72,6 +72,7 @@ def remove(site: Site, kind: Kind, start: Instant, end: Instant, roadway: Roadwa
 
 
 def operator() -> str:
+    """Who runs this command, for the audit log."""
     with suppress(KeyError, OSError):  # a container's user may have no name
         return getpass.getuser()
     return "command line"

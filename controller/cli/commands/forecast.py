@@ -1,8 +1,7 @@
 """`curbwise forecast`."""
 
-import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -10,11 +9,7 @@ from controller.cli.calendar_options import EntryOptions
 from controller.cli.command import command
 from controller.cli.options import FromOption, HtmlOption, SiteOptions
 from controller.reports.report import Report
-from estimators.domain.vocabulary import HOUR, INTERVAL, Instant
 from estimators.errors import InputError
-
-if TYPE_CHECKING:
-    from controller.storage.site import Site
 
 DEFAULT_HOURS = 3
 
@@ -49,7 +44,9 @@ def forecast(
     """
     from controller.files.times import parse_time
     from controller.reports.airport_edits import airport_edit_notices
+    from controller.reports.entry_preview import preview_summary
     from controller.reports.forecast import forecast_summary
+    from controller.usecases.entry_preview import preview_fields
     from controller.usecases.forecasting import forecast_period
 
     if day and start:
@@ -64,36 +61,6 @@ def forecast(
     elif not fields:
         raise InputError("--entry needs something to change, such as --until or --lanes-closed.")
     else:
-        report = _preview(here, fields, replaces, first, span if named else hours)
+        report = preview_summary(here, preview_fields(here, fields, replaces, first, span if named else hours))
     report.notices += airport_edit_notices(here, site.path.parent)
     return report
-
-
-def _preview(
-    site: "Site", fields: dict[str, Any], replaces: int | None, start: Instant | None, hours: float | None
-) -> Report:
-    """With neither `start` nor `hours`, it covers the days that the entry touches."""
-    from pydantic import ValidationError
-
-    from controller.explanations.calendar import entry_fields
-    from controller.reports.entry_preview import preview_summary
-    from controller.service.calendar_form import EntryForm
-    from controller.usecases.calendar import find_entry
-    from controller.usecases.entry_preview import preview_entry, preview_period
-    from controller.usecases.forecasting import default_start, intervals_in_day
-    from estimators.support.documents import explain
-
-    with site.open_journal() as journal:
-        now = start // INTERVAL * INTERVAL if start else default_start(journal, int(time.time()))
-        old = None if replaces is None else find_entry(journal, replaces).entry
-    said = (entry_fields(old, site.zone) if old else {}) | fields
-    try:
-        form = EntryForm.model_validate(said | {"reason": said.get("reason") or "This entry"})
-    except ValidationError as error:
-        raise InputError(explain(error)) from None
-    entry = form.entry(site.zone, now, old)
-    if start or hours:
-        period = now, round(hours * HOUR / INTERVAL) if hours else intervals_in_day(now, site.zone)
-    else:
-        period = preview_period(entry, now, site.zone)
-    return preview_summary(site, preview_entry(site, entry, *period, replaces))

@@ -11,10 +11,10 @@ from controller.console.typed import Reason, TypedTime
 from controller.explanations.calendar import entry_document
 from controller.files.times import parse_time
 from controller.service.calendar_commands import CalendarCommands
-from controller.service.calendar_form import EntryForm
 from controller.service.runner import SiteRunner
 from controller.storage.journal import calendar
 from controller.usecases.calendar import MAX_NOT_OVER, find_entry
+from controller.usecases.calendar_form import EntryForm
 from estimators.domain.calendar import Version
 from estimators.domain.vocabulary import LATEST
 

@@ -15,7 +15,8 @@ from controller.reports.report import Report
 from controller.reports.timeline import history_timeline
 from controller.service.runner import SiteRunner
 from controller.storage.journal import history as journal_history
-from controller.usecases.sign_history import moment, sign_history
+from controller.storage.journal.database import Journal
+from controller.usecases.sign_history import Moment, SignHistory, moment, sign_history
 from estimators.domain.local_time import date_and_time, iso
 from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, Instant
 from estimators.errors import InputError
@@ -38,6 +39,9 @@ class Asked(NamedTuple):
     start: Instant
     end: Instant
     at: Instant | None
+
+    def read(self, journal: Journal) -> tuple[SignHistory, Moment | None]:
+        return sign_history(journal, self.start, self.end), moment(journal, self.at) if self.at else None
 
 
 def _asked(runner: SiteRunner, start: str, end: str, at: str) -> Asked:
@@ -63,7 +67,7 @@ def history(_: Viewer, runner: Runner, start: FromTime = "", end: ToTime = "", a
     """`spells` cover the period, each with what was `wanted` and `shown`. `at` has the `answer` for that moment."""
     asked, zone = _asked(runner, start, end, at), runner.site.zone
     with runner.site.open_journal() as journal:
-        record, then = sign_history(journal, asked.start, asked.end), moment(journal, asked.at) if asked.at else None
+        record, then = asked.read(journal)
     return {
         "from": iso(asked.start, zone),
         "to": iso(asked.end, zone),
@@ -91,7 +95,7 @@ def history_page(
             request, "history.html", site=site, mistake=str(error), typed={"from": start, "to": end, "at": at}
         )
     with site.open_journal() as journal:
-        record, then = sign_history(journal, asked.start, asked.end), moment(journal, asked.at) if asked.at else None
+        record, then = asked.read(journal)
         traffic = journal_history.load(
             journal, asked.start // INTERVAL * INTERVAL, -(-asked.end // INTERVAL) * INTERVAL
         )

@@ -13,11 +13,11 @@ from controller.console.child_reports import PREVIEW_DOCUMENT, PREVIEW_HTML, WEE
 from controller.console.pages import FromTime, render
 from controller.files.times import parse_time
 from controller.service import commands
-from controller.service.calendar_form import EntryForm
 from controller.service.runner import SiteRunner
 from controller.storage.accounts.roles import Role
 from controller.storage.journal import calendar
 from controller.usecases.calendar import find_entry
+from controller.usecases.calendar_form import EntryForm
 from estimators.domain import calendar as limits
 from estimators.domain.calendar import Entry
 from estimators.domain.local_time import local_date

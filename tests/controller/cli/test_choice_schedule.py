@@ -5,8 +5,8 @@ from importlib.resources import files
 import numpy as np
 import pytest
 
-from controller.service.calendar_form import EntryForm
 from controller.storage.journal import actions, calendar
+from controller.usecases.calendar_form import EntryForm
 from estimators.domain.vocabulary import ROADWAYS
 from estimators.errors import InputError
 from tests.support.home import Home

@@ -6,8 +6,8 @@ from controller.core.alarms import AlarmKind
 from controller.core.orders import Mode
 from controller.explanations.reasons import sentence
 from controller.service.calendar_commands import CalendarCommands
-from controller.service.calendar_form import EntryForm
 from controller.service.commands import OperatorCommands
+from controller.usecases.calendar_form import EntryForm
 from controller.usecases.replay import replay_site
 from estimators.domain.vocabulary import HOUR, INTERVAL, MINUTE, Message
 from tests.support.bench import Bench, T

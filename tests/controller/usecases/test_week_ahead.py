@@ -3,9 +3,9 @@
 import pytest
 
 from controller.core.orders import Mode, Orders, Override
-from controller.service.calendar_form import EntryForm
 from controller.storage.journal import calendar, saved_state
 from controller.usecases.calendar import Editor
+from controller.usecases.calendar_form import EntryForm
 from estimators.domain.vocabulary import Message, Roadway
 from tests.support.field import instant
 from tests.support.schedules import morning_bank
