@@ -24,6 +24,7 @@ _GROUNDS = {
     Ground.NO_CAPACITY: "its own traffic has not been seen to jam it, so its capacity is not known",
     Ground.CHAIN_ALONE: "it has only the configured capacity, and any flights, to go on",
     Ground.CONFIGURED: "its capacity is the configured one, though no warning has been tested on unseen days yet",
+    Ground.SHORT_HISTORY: "with no flights and less than a week of readings, it cannot tell one weekday from another",
     Ground.UNTESTED: "its jams show its capacity, though no warning has been tested on unseen days yet",
 }
 _KEYS = {Quantity.SPEED: ("free_flow_speed", "critical_speed"), Quantity.CAPACITY: ("capacity",)}

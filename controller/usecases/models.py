@@ -14,7 +14,7 @@ from estimators.demand.chain import DemandChain, load_chain
 from estimators.demand.first_days import from_chain_alone
 from estimators.detectors.congestion import Basis, Curves, SpeedFlowCurve
 from estimators.domain.history import History
-from estimators.domain.vocabulary import MINUTE, Instant
+from estimators.domain.vocabulary import MINUTE, WEEK, Instant
 from estimators.errors import InputError
 from estimators.queue.fit import usual_parameters
 from estimators.queue.model import QueueModel
@@ -82,7 +82,11 @@ def site_trust(site: Site, model: SiteModel | None) -> list[Trust]:
         if all(capacities) and site_curves(site, model):
             return [Trust(Stance.WARNS, Ground.CHAIN_ALONE, CHANCE_LEVELS[1])] * 2
         return [Trust(Stance.REACTS, Ground.NO_MODEL)] * 2
-    return list(map(_roadway_trust, model.dynamics.capacity_known, capacities, model.scores or (None, None)))
+    earned = list(map(_roadway_trust, model.dynamics.capacity_known, capacities, model.scores or (None, None)))
+    if model.dynamics.forecaster.uses_flights or model.history_end - model.history_start >= WEEK:
+        return earned
+    cautious = Trust(Stance.REACTS, Ground.SHORT_HISTORY)
+    return [cautious if trust.stance is Stance.PLANS else trust for trust in earned]
 
 
 def _roadway_trust(capacity_known: bool, configured_capacity: float | None, score: Score | None) -> Trust:

@@ -14,6 +14,8 @@ from estimators.support.arrays import Bools, Floats, Ints
 
 LEAST_GAIN = 0.04
 """The share of unexplained variance that a schedule must remove. Less is chance, from trying several fits."""
+LEAST_CONFIRMED_GAIN, CONFIRMING_SHARES = 0.01, (0.6, 1.2)
+"""Less will do where the same weights also account for about all of the traffic, which chance would not."""
 FULL_DAY_SHARE = 0.5
 """A day that lists less than this share of a busy day's seats has lost part of its schedule."""
 FOLDS = 5
@@ -83,7 +85,7 @@ def _fit_weights(seats: Floats, counts: Floats, covered: Bools, step: int, slots
     within, between = moments(table - shape), moments(np.where(known[:, None], shape - shape.mean(axis=0), np.nan))
     size = np.trace(within.sum(axis=0)[:-1, :-1]) / seats.shape[1] + 1e-9
     ridge = size * shift_penalties(SHIFT_SCALE)
-    best_error, best = (1 - LEAST_GAIN) * within[:, -1, -1].sum(), np.zeros(seats.shape[1])
+    best_error, best = np.inf, np.zeros(seats.shape[1])
     for shape_share in SHAPE_SHARES:
         folds = within + shape_share * between
         training = np.concatenate([folds.sum(axis=0) - folds, folds.sum(axis=0, keepdims=True)])
@@ -95,4 +97,7 @@ def _fit_weights(seats: Floats, counts: Floats, covered: Bools, step: int, slots
             misses = np.column_stack([tried, -np.ones(FOLDS)])
             if (error := np.einsum("ki,kij,kj", misses, within, misses)) < best_error:
                 best_error, best = error, weights
-    return best
+    least_share, most_share = CONFIRMING_SHARES
+    confirmed = least_share * counts[known].sum() < (seats[known] @ best).sum() < most_share * counts[known].sum()
+    least_gain = LEAST_CONFIRMED_GAIN if confirmed else LEAST_GAIN
+    return best if best_error < (1 - least_gain) * within[:, -1, -1].sum() else np.zeros_like(best)

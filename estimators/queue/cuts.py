@@ -16,7 +16,7 @@ from estimators.support.compiled import kernel
 LOG_ODDS_DEVIATION = 0.35
 """An announced fifth is then between 15% and 26%, two times in three."""
 SETTLING = WEEK
-"""The doubt halves in this time, since each night's fit takes more of a lasting cut's error into the capacity."""
+"""A cut's uncertainty halves in this time, as each night's fit takes more of its error into the capacity."""
 
 
 class Cuts(NamedTuple):
@@ -24,20 +24,20 @@ class Cuts(NamedTuple):
 
     share: Floats
     """Of capacity, as announced."""
-    doubt: Floats
+    deviation: Floats
     """The standard deviation of its log-odds."""
 
 
 def announced_cuts(events: Events, r: int, start: Instant, step: int, steps: int) -> Cuts:
     """On one roadway. `events` has one version of each."""
-    left, doubt = np.ones(steps), np.zeros(steps)
+    left, deviation = np.ones(steps), np.zeros(steps)
     for event in events.during(start, start + step * steps):
         if event.roadway.column == r and event.capacity_share not in (0, 1):
             cover = event.cover(start, step, steps)
             age = np.maximum(start + np.arange(steps) * step - event.start, 0)
             left *= 1 - cover * (1 - event.capacity_share)
-            doubt = np.maximum(doubt, (cover > 0) * LOG_ODDS_DEVIATION * 0.5 ** (age / SETTLING))
-    return Cuts(1 - left, doubt)
+            deviation = np.maximum(deviation, (cover > 0) * LOG_ODDS_DEVIATION * 0.5 ** (age / SETTLING))
+    return Cuts(1 - left, deviation)
 
 
 @kernel
@@ -54,7 +54,7 @@ def expected_cuts(cuts: Cuts, errors: Floats | None) -> tuple[Floats, Floats]:
     mean, deviation = (0, 1) if errors is None else (errors.mean(), errors.std())
     same_cut = np.cumprod(cuts.share != 0)
     low, high = (
-        np.array(list(map(true_cut, cuts.share, cuts.doubt * np.where(same_cut, mean + side * deviation, side))))
+        np.array(list(map(true_cut, cuts.share, cuts.deviation * np.where(same_cut, mean + side * deviation, side))))
         for side in (-1, 1)
     )
     return (low + high) / 2, (high - low) / 2

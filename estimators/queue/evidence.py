@@ -5,7 +5,7 @@ import numpy as np
 from estimators.demand.forecaster import Forecaster
 from estimators.detectors.congestion import QUIET_LOAD, Curves, SpeedFlowCurve, free_speed_at
 from estimators.domain.history import History
-from estimators.domain.local_time import wall_seconds
+from estimators.domain.local_time import step_of_day, wall_seconds
 from estimators.domain.steps import Steps
 from estimators.domain.vocabulary import DAY, HOUR, INTERVAL
 from estimators.queue.cuts import announced_cuts, true_cut
@@ -64,7 +64,7 @@ def gather(
             kept=1 - diverted_share[:, r],
             gained=diverted[:, 1 - r].copy(),
             cut=cuts.share,
-            cut_doubt=cuts.doubt,
+            cut_deviation=cuts.deviation,
             clear=np.empty(len(flow)),
             level_keep=terms.level_keep,
             level_variance=terms.level_variance,
@@ -91,7 +91,7 @@ def gather_steps(
     def each_step(by_interval: Floats) -> Floats:
         return np.asarray(np.interp(middles, rows, by_interval) / per)
 
-    diverted_share = steps.lit * rates[wall_seconds(steps.times, recent.zone) % DAY // HOUR]
+    diverted_share = steps.lit * rates[step_of_day(steps.times, recent.zone, HOUR)]
     expected, events = [each_step(seen.expected) for seen in coarse], recent.events.known_at(recent.end)
 
     def one(r: int) -> Evidence:
@@ -110,7 +110,7 @@ def gather_steps(
             kept=1 - diverted_share[:, r],
             gained=diverted_share[:, 1 - r] * expected[1 - r],
             cut=cuts.share,
-            cut_doubt=cuts.doubt,
+            cut_deviation=cuts.deviation,
             clear=seen.clear[interval] * (np.isfinite(flow) & ~(speed_share < SLOW_STEP_SHARE)),
             level_keep=seen.level_keep ** (1 / per),
             level_variance=seen.level_variance,
@@ -124,7 +124,7 @@ def gather_steps(
 def _mark_clear(e: Evidence, congested: Bools, capacity: float, settled: int) -> None:
     was_free = True
     for t in range(len(e.flow)):
-        load = e.flow[t] / (capacity * (1 - true_cut(e.cut[t], e.cut_doubt[t])))
+        load = e.flow[t] / (capacity * (1 - true_cut(e.cut[t], e.cut_deviation[t])))
         # A few slow cars are no queue, unless they are slow enough for the critical ratio to say so.
         if load < QUIET_LOAD and not congested[t]:
             e.speed_share[t] = np.nan

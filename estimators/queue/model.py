@@ -120,18 +120,18 @@ def advance(
 
 @kernel
 def observe(
-    p: QueueParameters, before: float, after: float, felt: float, arrivals: float
+    p: QueueParameters, before: float, after: float, median_queue: float, arrivals: float
 ) -> tuple[float, float, float]:
     """What the detector reports: flow, share of free speed, and the relative scatter of that speed."""
     flow = max(0.0, arrivals + max(0.0, before - p.storage) - max(0.0, after - p.storage))
-    if felt <= 0:
+    if median_queue <= 0:
         return flow, 1.0, p.free_scatter
-    free = 1 / (1 + (felt / p.slowing_queue) ** p.steepness)
+    free = 1 / (1 + (median_queue / p.slowing_queue) ** p.steepness)
     crawl = min(0.9, p.crawl * ((flow + 1) / p.capacity) ** p.crawl_power)
     return flow, crawl + (1 - crawl) * free, p.free_scatter + p.jam_scatter * (1 - free)
 
 
 def jam_queue(p: QueueParameters, critical_share: float) -> float:
-    """The felt queue at which speed falls to this share of free speed."""
+    """The median queue at which speed falls to this share of free speed."""
     free = float(np.clip((critical_share - p.crawl) / (1 - p.crawl), 0.05, 0.95))
     return float(p.slowing_queue * (1 / free - 1) ** (1 / p.steepness))

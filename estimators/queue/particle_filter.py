@@ -50,13 +50,13 @@ BLOCKAGE_CHANCE, TRIED_BLOCKAGE_CHANCE = 0.002, 0.2
 BLOCKAGE_QUEUES = (0.4, 2)
 """In multiples of the queue that halves the speed: how far it has got by the time that it is first seen."""
 MOST_LOSS = 0.95
-WILD_DEMAND_CHANCE, WILD_DEMAND_SCALE = 0.03, 3
+OUTLIER_DEMAND_CHANCE, OUTLIER_DEMAND_SCALE = 0.03, 3
 """That demand is several times further from its forecast than usual."""
 LEAST_MISCOUNT = 1.5
 """Vehicles, for those that are on the detector as the interval turns."""
 GUIDED_QUEUE_DEVIATIONS = 2
 """Flow says little of demand once the queue behind the detector is this many deviations of demand."""
-LEAST_HIDDENNESS = 0.02
+LEAST_HIDDEN_SHARE = 0.02
 CUT_ERROR_KEEP = 0.99
 """Each interval. Works change as they go, and a fixed error would soon leave all the particles with the same one."""
 STUDENT_PEAK, NORMAL_PEAK = 0.3796, 0.3989
@@ -81,7 +81,7 @@ class Evidence(NamedTuple):
     gained: Floats
     """Vehicles that the sign sent over from the other roadway."""
     cut: Floats
-    cut_doubt: Floats
+    cut_deviation: Floats
     """Capacity that the calendar takes away, as in `Cuts`."""
     clear: Floats
     """1 where there is plainly no queue, so that flow is arrivals and no particles are needed."""
@@ -163,8 +163,8 @@ def draw_history(parameters: QueueParameters, evidence: Evidence, seed: int) -> 
         if end < len(demand) and evidence.clear[end]:
             rows = slice(start, end)
             surplus = demand[rows] @ evidence.kept[rows] + (evidence.gained[rows] - evidence.flow[rows]).sum()
-            hiddenness = np.clip(1 - np.nan_to_num(evidence.speed_share[rows], nan=1), LEAST_HIDDENNESS, 1) ** 2
-            demand[rows] = np.maximum(demand[rows] - surplus * hiddenness / (hiddenness @ evidence.kept[rows]), 0)
+            hidden_share = np.clip(1 - np.nan_to_num(evidence.speed_share[rows], nan=1), LEAST_HIDDEN_SHARE, 1) ** 2
+            demand[rows] = np.maximum(demand[rows] - surplus * hidden_share / (hidden_share @ evidence.kept[rows]), 0)
     return demand, hidden.losses[:, pick], hidden.shock_rows[:, pick].astype(np.int64)
 
 
@@ -221,15 +221,15 @@ def _draw_demand(centre: float, spread: float, suggested: float, miscount: float
     demand = suggested + miscount * u[NORMAL] if guided and u[PROPOSAL] < 0.5 else centre + spread * u[NORMAL]
     expected = _normal(demand - centre, spread)
     tried = (expected + _normal(demand - suggested, miscount)) / 2 if guided else expected
-    wild = _student(demand - centre, WILD_DEMAND_SCALE * spread)
-    return max(0.0, demand), ((1 - WILD_DEMAND_CHANCE) * expected + WILD_DEMAND_CHANCE * wild) / tried
+    outlier = _student(demand - centre, OUTLIER_DEMAND_SCALE * spread)
+    return max(0.0, demand), ((1 - OUTLIER_DEMAND_CHANCE) * expected + OUTLIER_DEMAND_CHANCE * outlier) / tried
 
 
 @kernel
 def _all_lost(e: Evidence, t: int, particle: Floats) -> float:
     if not e.cut[t]:
         return float(particle[LOSS])
-    return float(1 - (1 - particle[LOSS]) * (1 - true_cut(e.cut[t], e.cut_doubt[t] * particle[CUT_ERROR])))
+    return float(1 - (1 - particle[LOSS]) * (1 - true_cut(e.cut[t], e.cut_deviation[t] * particle[CUT_ERROR])))
 
 
 @kernel
@@ -251,11 +251,11 @@ def _move(
     demand, demand_weight = _draw_demand(centre, spread, suggested, miscount, u)
     arrivals = demand * e.kept[t] + e.gained[t]
     particle[LOSS] = loss
-    after, felt, _ = advance(p, queue, arrivals, _all_lost(e, t, particle), shock)
+    after, median_queue, _ = advance(p, queue, arrivals, _all_lost(e, t, particle), shock)
     particle[QUEUE], particle[DEMAND] = after, demand
     particle[LEVEL] = e.level_keep * (particle[LEVEL] + gain * (demand - centre))
     if not np.isnan(flow):
-        model_flow, share, scatter = observe(p, queue, after, felt, arrivals)
+        model_flow, share, scatter = observe(p, queue, after, median_queue, arrivals)
         weight *= _student(flow - model_flow, miscount)
         if not np.isnan(e.speed_share[t]):
             weight *= _student(np.log(e.speed_share[t] / share), scatter)

@@ -47,6 +47,7 @@ class Ground(StrEnum):
     NO_CAPACITY = "no_capacity"
     CHAIN_ALONE = "chain_alone"
     CONFIGURED = "configured_capacity"
+    SHORT_HISTORY = "short_history"
     UNTESTED = "untested"
     RECORD = "record"
 

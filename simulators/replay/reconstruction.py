@@ -206,9 +206,8 @@ def _simulate(
         for r in range(2):
             p, diverted = departures if r == 0 else arrivals, demand[t, r] * shares[t, r]
             coming = demand[t, r] - diverted + demand[t, 1 - r] * shares[t, 1 - r]
-            shock = noise[t, r] if seconds == INTERVAL else noise[t, r, :-2]
-            after, felt, mean = advance(p, queues[r], coming, loss[t, r], shock)
-            flow, speed_share, scatter = observe(p, queues[r], after, felt, coming)
+            after, median_queue, mean = advance(p, queues[r], coming, loss[t, r], noise[t, r, :-2])
+            flow, speed_share, scatter = observe(p, queues[r], after, median_queue, coming)
             result[FLOW, t, r] = max(0.0, flow * (1 + p.count_error * noise[t, r, -2]))
             result[SPEED_SHARE, t, r] = speed_share * np.exp(scatter * noise[t, r, -1])
             result[QUEUED_HOURS, t, r], result[DIVERTED, t, r], queues[r] = mean * seconds / HOUR, diverted, after

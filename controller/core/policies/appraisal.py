@@ -11,7 +11,7 @@ from estimators.site.trust import Stance, Trust
 
 HORIZON = 12
 """Intervals that the planner looks ahead."""
-WORTHWHILE_HOURS = 0.25
+WORTHWHILE_HOURS = 0.75
 """A smaller gain from lighting an interval is within the model's error, and only adds time lit."""
 UNLIKELY_CHANCE = 0.05
 """A jam that is less likely than this is not worth an operator's attention."""

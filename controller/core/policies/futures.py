@@ -12,8 +12,8 @@ from estimators.demand.forecaster import MEMORY
 from estimators.detectors.congestion import Curves
 from estimators.domain.events import Event, Events
 from estimators.domain.history import History
-from estimators.domain.local_time import wall_seconds
-from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, Instant, Roadway
+from estimators.domain.local_time import step_of_day
+from estimators.domain.vocabulary import HOUR, INTERVAL, Instant, Roadway
 from estimators.queue.cuts import announced_cuts, expected_cuts
 from estimators.site.model import Dynamics
 from estimators.site.state_estimate import PARTICLES, StateEstimate, estimate_state, follow_queues
@@ -124,7 +124,7 @@ class Foresight:
         if (last := self._last) and last[0] == fingerprint:
             return last[1]
         estimate = estimate_state(self._dynamics, self._curves, self._rates, recent, HORIZON)
-        hours = wall_seconds(recent.end + np.arange(HORIZON) * INTERVAL, recent.zone) % DAY // HOUR
+        hours = step_of_day(recent.end + np.arange(HORIZON) * INTERVAL, recent.zone, HOUR)
         events = recent.events.during(recent.end, recent.end + HORIZON * INTERVAL)
         self._last = fingerprint, (futures := Futures(self._dynamics, estimate, events, recent.end, hours))
         return futures

@@ -266,8 +266,8 @@ def jam_chances(
     for i in range(draws):
         queue, jammed = queues[i], False
         for h in range(steps):
-            queue, felt, mean = advance(p, queue, max(arrivals[h, i], 0.0), loss[h], shock_table[h * draws + i])
-            jammed = jammed or felt > jam_queue
+            queue, median_queue, mean = advance(p, queue, max(arrivals[h, i], 0.0), loss[h], shock_table[h * draws + i])
+            jammed = jammed or median_queue > jam_queue
             chances[h] += jammed / draws
             queued_hours += mean * INTERVAL_HOURS / draws
     return chances, queued_hours
