@@ -16,7 +16,7 @@ from estimators.errors import InputError
 _WEIGHED_BY_TRAVELLERS = ("in_vehicle_minutes", "out_of_vehicle_minutes", "dollars", "transfers", "bonus")
 SAME_SHARE = 1e-4
 NOTICEABLE = 5e-4
-"""Of a roadway's traffic. Less is shown as 0.0%."""
+"""The least change in a roadway's traffic, as a share, that is not shown as 0.0%."""
 
 
 def shift_between(today: Outcome, changed: Outcome) -> ModeShift:
@@ -29,7 +29,7 @@ def seat_growth(today: Outcome, changed: Outcome) -> float:
 
 
 def weighed_edits(old: Airport, new: Airport) -> Changes:
-    """Of the prices and times by which travellers choose."""
+    """The edits to the prices and times by which travellers choose."""
     changes = changed_inputs(old, new)
     return {key: values for key, values in changes.items() if None not in values and _is_weighed(key)}
 

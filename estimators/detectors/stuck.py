@@ -26,7 +26,7 @@ FLOW_SWING = 1.5
 ROUNDED_SECONDS = 3 * HOUR
 """For a speed in whole numbers, where the roadway's own history does not say."""
 ROUNDED_SHARE = 2 / 3
-"""Of a detector's recent speeds. With tenths, one in five is round by chance."""
+"""A detector rounds its speeds if this share of its recent ones is round. With tenths, one in five is by chance."""
 
 
 def flow_is_stuck(flow: Floats, speed: Floats, flows: Run, speeds: Run, unit: SpeedUnit) -> Bools:

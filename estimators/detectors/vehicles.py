@@ -30,7 +30,7 @@ def watched_seconds(times: Ints, starts: Ints, step: int) -> Floats:
 
 
 def median_speeds(row: Ints, speed: Floats, rows: int) -> Floats:
-    """Of the vehicles in each row; NaN for a row with none."""
+    """The median speed of the vehicles in each row; NaN for a row with none."""
     sizes = np.bincount(row, minlength=rows)
     ordered = np.append(speed[np.lexsort((speed, row))], np.nan)
     first = np.cumsum(sizes) - sizes

@@ -17,7 +17,7 @@ Seattle-Tacoma's hours differ by 25% and 38%. A prior that favoured none would l
 CORRELATION_HOURS = 3
 """Hours this far apart still have much the same rate."""
 EVEN_MIX = np.full(HOURS, 1 / HOURS)
-"""As if as many drivers saw the message in each hour as in any other."""
+"""Each hour's share of the drivers who saw the message, were all hours alike."""
 
 
 def hourly_patterns(mix: Floats) -> Floats:

@@ -43,7 +43,7 @@ class Dynamics(Frozen):
         return expected_demand(self.forecaster, self.lasting, history, intervals)
 
     def parameters(self, r: int, seconds: int) -> QueueParameters:
-        """Of one roadway's queue, for a step of this length."""
+        """One roadway's queue parameters, for a step of this length."""
         return per_step(self.queues[r].parameters, seconds)
 
 

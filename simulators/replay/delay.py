@@ -20,7 +20,7 @@ from simulators.replay.reconstruction import Run
 TIMING_SLACK = 2
 """Intervals by which the model may misplace a real jam."""
 MOST_UNSEEN_SLOWING = 0.1
-"""Of the way down to a crawl. However noisy a detector is, a queue that slows traffic this much is a real one."""
+"""A queue that slows traffic by this share of the way to a crawl is a real one, however noisy the detector."""
 
 
 def unseen_queue(p: QueueParameters) -> float:

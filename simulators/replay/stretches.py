@@ -18,7 +18,7 @@ from simulators.replay.reconstruction import Reconstruction
 WARM_UP = DAY // 2
 """Simulated before each stretch and not counted. No queue, and no memory of the guards', lasts longer."""
 LEAST_AGREEMENT = 0.6
-"""Of precision and recall, for a model to be relied on."""
+"""A model is relied on only if its precision and recall both reach this."""
 LEAST_HOURS_TO_JUDGE = 2
 
 
@@ -26,7 +26,7 @@ class Stretch(NamedTuple):
     history: History
     """With its warm-up, and without its faults."""
     start: Instant
-    """Of the part that counts."""
+    """When the part that counts begins."""
 
     @property
     def counted(self) -> Bools:
