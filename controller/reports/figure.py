@@ -1,6 +1,7 @@
 """Plotly figures as plain JSON. `static/figures.js` draws them in the page's own light or dark theme."""
 
 import html
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 from zoneinfo import ZoneInfo
 
@@ -53,3 +54,10 @@ def line(name: str, x: list[Any], y: ArrayLike, colour: str, dash: str = "solid"
 def band(x: list[Any], low: ArrayLike, high: ArrayLike, colour: str, **trace: Any) -> list[Trace]:
     edge = {"x": x, "mode": "lines", "line": {"width": 0}, "showlegend": False, "hoverinfo": "skip"} | trace
     return [edge | {"y": values(low)}, edge | {"y": values(high), "fill": "tonexty", "fillcolor": f"{colour}33"}]
+
+
+def span_bars(name: str, row: str, spans: Iterable[tuple[str, str]], colour: str, **trace: Any) -> Trace:
+    """A thick line for each span of time, in one row of the third y axis."""
+    x = [time for on, off in spans for time in (on, off, None)]
+    style = {"mode": "lines", "line": {"color": colour, "width": 15}, "showlegend": False}
+    return {"name": name, "x": x, "y": [time and row for time in x], "yaxis": "y3"} | style | trace

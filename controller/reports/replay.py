@@ -8,7 +8,7 @@ import numpy as np
 from controller.core.state import Source
 from controller.explanations.reasons import sentence
 from controller.explanations.sign import sign_document
-from controller.reports.figure import GREY, ROADWAY_COLOURS, Figure, Trace, figure, line, local_times
+from controller.reports.figure import GREY, ROADWAY_COLOURS, Figure, Trace, figure, line, local_times, span_bars
 from controller.reports.report import Report
 from controller.storage.site import Site
 from controller.usecases.replay import Replay, replay_site
@@ -250,15 +250,5 @@ def _timeline(replay: Replay) -> Figure:
 
 
 def _bars(row: str, times: list[str], lit: Floats, r: int) -> Trace:
-    """A thick line for each lit stretch."""
-    x = [time for on, off in runs(lit > 0) for time in (times[on], times[off], None)]
-    return {
-        "name": DIVERSIONS[r].label,
-        "x": x,
-        "y": [time and row for time in x],
-        "yaxis": "y3",
-        "mode": "lines",
-        "line": {"color": ROADWAY_COLOURS[r], "width": 16},
-        "legendgroup": ROADWAYS[r].value,
-        "showlegend": False,
-    }
+    spans = ((times[on], times[off]) for on, off in runs(lit > 0))
+    return span_bars(DIVERSIONS[r].label, row, spans, ROADWAY_COLOURS[r], legendgroup=ROADWAYS[r].value)

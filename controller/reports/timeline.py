@@ -16,6 +16,7 @@ from controller.reports.figure import (
     line,
     local_times,
     plain_text,
+    span_bars,
 )
 from controller.usecases.sign_history import SignHistory
 from estimators.detectors.congestion import Curves
@@ -40,9 +41,7 @@ def history_timeline(
 
     def bars(row: str, spans: Sequence[Span], name: str, colour: str) -> Trace:
         edges = times(time for span in spans for time in span)
-        x = [time for on, off in zip(edges[::2], edges[1::2], strict=True) for time in (on, off, None)]
-        style = {"mode": "lines", "line": {"color": colour, "width": 14}, "showlegend": False, "hoverinfo": "x+name"}
-        return {"name": name, "x": x, "y": [time and row for time in x], "yaxis": "y3"} | style
+        return span_bars(name, row, zip(edges[::2], edges[1::2], strict=True), colour, hoverinfo="x+name")
 
     rows, traces = ["Wanted", "On display"], []
     for message, colour in zip(DIVERSIONS, ROADWAY_COLOURS, strict=True):
