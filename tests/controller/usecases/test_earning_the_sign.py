@@ -18,6 +18,7 @@ from controller.usecases.fitting import fit_site
 from controller.usecases.models import load_model, site_dynamics, site_rules, site_trust
 from controller.usecases.refitting import FitRequest, refit
 from controller.usecases.scoring import score_model, with_live_score
+from estimators.domain.flights import NO_FLIGHTS
 from estimators.domain.local_time import iso
 from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, ROADWAYS, Message
 from estimators.errors import FitError
@@ -310,3 +311,13 @@ def test_the_live_outlook_ends_where_the_recorded_day_does(home):
     recent = history.last(rules.lookback, history.start + 2 * DAY + 19 * HOUR)
     outlook = rules.policy.propose(Situation(recent, (1.4, 1.4), (1.4, 1.4), Message.NONE, 0, ())).outlook
     assert [len(outlook.plan), *(len(band.middle) for band in outlook.demand)] == [HOUR // INTERVAL] * 3
+
+
+def test_a_few_days_earn_a_plan_only_with_flights(home):
+    history = simulated(0, 3)
+
+    def stances(history):
+        return [trust.stance for trust in site_trust(home.site(), roughly(home.site(), history))]
+
+    assert stances(history) == [Stance.PLANS] * 2
+    assert stances(replace(history, flights=NO_FLIGHTS)) == [Stance.REACTS] * 2

@@ -125,6 +125,16 @@ def test_a_schedule_that_explains_nothing_gets_no_weight(flown):
     assert not fit_forecaster(replace(weekly_series(28), flights=flown[1].flights), default_chain())[0].uses_flights
 
 
+def test_a_steady_timetable_that_brings_all_the_traffic_is_kept_although_noise_hides_most_of_its_gain():
+    rng, chain = np.random.default_rng(2), default_chain()
+    daily = START + np.arange(31)[:, None] * DAY + rng.integers(6 * HOUR, 22 * HOUR, 300)
+    scheduled = daily[rng.random(daily.shape) < 0.96]
+    flights = Flights.timetable(scheduled, np.zeros(len(scheduled), bool), np.full(len(scheduled), 150.0))
+    vehicles = chain.seats_at_curb(flights, START, INTERVAL, 30 * PER_DAY, ZONE) @ chain.weights[:, :1]
+    series = Series(START, INTERVAL, ZONE, rng.poisson(vehicles + 5).astype(float), flights)
+    assert fit_forecaster(series, chain)[0].uses_flights
+
+
 def test_too_little_history_is_refused():
     with pytest.raises(FitError, match="needs 5 days"):
         fit_forecaster(weekly_series(3), default_chain())
