@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from controller.core.policies.futures import Futures
 from controller.core.policies.planner import WARNING_INTERVALS, Planner
+from controller.core.policies.projection import Projection
 from controller.core.policy import Situation
 from controller.storage.fit_scope import load_scope
 from controller.storage.journal import history as journal_history
@@ -41,16 +41,16 @@ def score_model(site: Site, model: SiteModel, history: History, start: Instant) 
     for row in rows.tolist():
         now, ahead = history.start + (row + 1) * INTERVAL, slice(row + 1, row + 1 + WARNING_INTERVALS)
         recent = history.between(now - MEMORY, now)
-        futures = planner.look_ahead(recent)
-        forecast[row + 1 + AN_HOUR_AHEAD] = futures.estimate.forecast.mean[AN_HOUR_AHEAD]
+        projection = planner.look_ahead(recent)
+        forecast[row + 1 + AN_HOUR_AHEAD] = projection.estimate.forecast.mean[AN_HOUR_AHEAD]
         situation = Situation(recent, tuple(ratios[row]), tuple(full[row]), Message.NONE, 0, ())
         for r in (0, 1):
             # No warning is needed in a jam, and none can be judged across a gap.
             if not (full[row, r] < 1 or np.isnan(history.flow[ahead, r]).any()):
-                chance = _warning(planner, futures, situation, r)
+                chance = _warning(planner, projection, situation, r)
                 if chance >= CHANCE_LEVELS[0]:
                     came_true = float((full[ahead, r] < 1).any()) or planner.chance_prevented(
-                        r, futures, history.flow[ahead, r], history.lit[ahead, r]
+                        r, projection, history.flow[ahead, r], history.lit[ahead, r]
                     )
                     warnings[r].append(JamWarning(now, round(chance, 3), round(came_true, 3)))
     departures, arrivals = (
@@ -84,12 +84,12 @@ def with_live_score(site: Site, model: SiteModel, now: Instant) -> SiteModel:
     return model.model_copy(update={"scores": live}) if live else model
 
 
-def _warning(planner: Planner, futures: Futures, situation: Situation, r: int) -> float:
+def _warning(planner: Planner, projection: Projection, situation: Situation, r: int) -> float:
     """The chance of a jam, if the planner wants to relieve the roadway; otherwise 0."""
     # The search is the dear part, and is not needed for a chance that no stance would act on.
-    if not planner.is_at_risk(r, futures) or planner.warning_chance(r, futures) < CHANCE_LEVELS[0]:
+    if not planner.is_at_risk(r, projection) or planner.warning_chance(r, projection) < CHANCE_LEVELS[0]:
         return 0
-    appraisal = planner.appraise(ROADWAYS[r], futures, situation, alone=True)
+    appraisal = planner.appraise(ROADWAYS[r], projection, situation, alone=True)
     return appraisal.warning_chance if planner.terms[r].is_worth_starting(appraisal) else 0
 
 

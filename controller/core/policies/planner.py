@@ -16,8 +16,8 @@ import numpy as np
 from controller.core import reasons
 from controller.core.policies import lookahead
 from controller.core.policies.appraisal import HORIZON, UNLIKELY_CHANCE, Appraisal, Terms, judge
-from controller.core.policies.futures import DRAWS, Foresight, Futures
 from controller.core.policies.lookahead import HorizonInputs
+from controller.core.policies.projection import DRAWS, Projection, Projector
 from controller.core.policies.reactive import ReactiveRule
 from controller.core.policy import Band, Outlook, Proposal, Situation
 from estimators.demand.forecaster import MEMORY, Forecast
@@ -76,7 +76,7 @@ class Planner:
         self._jam_queues = [jam_queue(p, full_share(curve)) for p, curve in zip(self._parameters, curves, strict=True)]
         draws = response.rate_draws
         self._rates, self._rate_spread = draws.mean(axis=0).clip(0, MOST_RATE), draws.std(axis=0)
-        self._foresight = Foresight(dynamics, curves, self._rates, self._period)
+        self._projector = Projector(dynamics, curves, self._rates, self._period)
         self.terms = [
             Terms(earned, not found.is_ignored(message), settings.least_saving_hours)
             for earned, found, message in zip(trust, response.messages, DIVERSIONS, strict=True)
@@ -92,10 +92,10 @@ class Planner:
             return ReactiveRule().propose(situation)
         # Nothing is claimed of a time of day that was never recorded.
         foreseen = int(unknown.argmax()) - 1 if unknown.any() else HORIZON
-        futures = self.look_ahead(situation.recent)
+        projection = self.look_ahead(situation.recent)
         verdicts = []
         for roadway, terms in zip(ROADWAYS, self.terms, strict=True):
-            appraisal = self.appraise(roadway, futures, situation)
+            appraisal = self.appraise(roadway, projection, situation)
             if proposal := judge(appraisal, terms, situation):
                 verdicts.append((proposal, appraisal))
         if situation.held_seconds:
@@ -109,7 +109,7 @@ class Planner:
         proposal, focus = max(verdicts, key=urgency, default=self._all_quiet(now + foreseen * INTERVAL))
         follows_plan = self.terms[focus.roadway.column].trust.stance is Stance.PLANS
         later = [focus.roadway.relief if lit else Message.NONE for lit in focus.plan[1:foreseen] if follows_plan]
-        bands = _bands(futures.estimate.forecast, foreseen)
+        bands = _bands(projection.estimate.forecast, foreseen)
         return replace(proposal, outlook=Outlook((proposal.message, *later), bands))
 
     def warm_up(self, zone: ZoneInfo, unit: SpeedUnit) -> None:
@@ -120,30 +120,32 @@ class Planner:
         jam = History.of_steps(steps, zone, unit)
         half = (0.5, 0.5)
         situation = Situation(jam, half, full_ratios=half, wanted=Message.NONE, held_seconds=0, allowed=())
-        futures = self.look_ahead(jam)
+        projection = self.look_ahead(jam)
         for roadway in ROADWAYS:
-            self.appraise(roadway, futures, situation)
+            self.appraise(roadway, projection, situation)
 
-    def look_ahead(self, recent: History) -> Futures:
-        return self._foresight.futures(recent)
+    def look_ahead(self, recent: History) -> Projection:
+        return self._projector.project(recent)
 
-    def is_at_risk(self, r: int, futures: Futures) -> bool:
+    def is_at_risk(self, r: int, projection: Projection) -> bool:
         if self.terms[r].trust.stance is Stance.REACTS:
             return False
-        forecast, loss = futures.estimate.forecast, futures.losses[r]
-        demand = (forecast.mean[:, r] + RISK_DEVIATIONS * forecast.deviation[:, r]) / futures.capacity(r)
+        forecast, loss = projection.estimate.forecast, projection.losses[r]
+        demand = (forecast.mean[:, r] + RISK_DEVIATIONS * forecast.deviation[:, r]) / projection.capacity(r)
         load = float((demand + loss.mean + RISK_DEVIATIONS * loss.error).max())
-        return load > RISK_LOAD or bool(futures.estimate.queues[r][-1] > RISK_QUEUE_SHARE * self._jam_queues[r])
+        return load > RISK_LOAD or bool(projection.estimate.queues[r][-1] > RISK_QUEUE_SHARE * self._jam_queues[r])
 
-    def appraise(self, roadway: Roadway, futures: Futures, situation: Situation, alone: bool = False) -> Appraisal:
+    def appraise(
+        self, roadway: Roadway, projection: Projection, situation: Situation, alone: bool = False
+    ) -> Appraisal:
         """With `alone`, as if the other roadway had room for all."""
         r = roadway.column
-        if not self.is_at_risk(r, futures):
+        if not self.is_at_risk(r, projection):
             return Appraisal(roadway)
-        chances, queued_hours = self._jam_chances(r, futures, futures.arrivals[r])
+        chances, queued_hours = self._jam_chances(r, projection, projection.arrivals[r])
         jam_by = 0 if situation.ratios[r] < 1 else int(np.argmax(chances >= JAM_BY_SHARE * chances[-1]))
         by = situation.recent.end + (jam_by + 1) * INTERVAL
-        entries = futures.entry_burdening(roadway, by), futures.entry_burdening(roadway.other, by)
+        entries = projection.entry_burdening(roadway, by), projection.entry_burdening(roadway.other, by)
         warning_chance = float(chances[WARNING_INTERVALS - 1])
         outlook = Appraisal(roadway, float(chances[jam_by]), jam_by, warning_chance, entries=entries)
         soon = self._min_lit // self._parts
@@ -152,50 +154,52 @@ class Planner:
         held = self._min_lit_seconds
         if situation.wanted is roadway.relief:
             held = min(situation.held_seconds, held)
-        if (r, alone) not in futures.solutions:
-            ahead = self._horizon(roadway, futures, alone)
-            futures.solutions[r, alone] = lookahead.solve(self._tables[r], ahead, self._min_lit)
-        best = futures.solutions[r, alone].choose(futures.estimate.queues[r], held, futures.elapsed, self._step)
+        if (r, alone) not in projection.solutions:
+            ahead = self._horizon(roadway, projection, alone)
+            projection.solutions[r, alone] = lookahead.solve(self._tables[r], ahead, self._min_lit)
+        best = projection.solutions[r, alone].choose(
+            projection.estimate.queues[r], held, projection.elapsed, self._step
+        )
         # The program also counts a guess at what lies past the horizon, which is not claimed.
         saving = min(best.never - min(best.dark, best.lit), queued_hours)
         plan = tuple(map(any, best.plan.reshape(HORIZON, -1).tolist()))
         gain = (best.dark - best.lit) * INTERVAL / self._step
         return replace(outlook, gain_hours=gain, saving_hours=saving, plan=plan)
 
-    def warning_chance(self, r: int, futures: Futures) -> float:
-        return float(self._jam_chances(r, futures, futures.arrivals[r, :WARNING_INTERVALS])[0][-1])
+    def warning_chance(self, r: int, projection: Projection) -> float:
+        return float(self._jam_chances(r, projection, projection.arrivals[r, :WARNING_INTERVALS])[0][-1])
 
-    def chance_prevented(self, r: int, futures: Futures, flow: Floats, lit: Floats) -> float:
+    def chance_prevented(self, r: int, projection: Projection, flow: Floats, lit: Floats) -> float:
         """That the sign prevented a jam in the next intervals, which had this flow and were lit for these shares."""
-        kept = 1 - lit * self._rates[futures.hours[: len(lit)], r]
+        kept = 1 - lit * self._rates[projection.hours[: len(lit)], r]
         dark, shown = (
-            self._jam_chances(r, futures, np.outer(each, np.ones(DRAWS)))[0][-1] for each in (flow / kept, flow)
+            self._jam_chances(r, projection, np.outer(each, np.ones(DRAWS)))[0][-1] for each in (flow / kept, flow)
         )
-        # No jam came, which rules out the futures that jam even so. A model that has most of them do so is just wrong.
+        # No jam came, which rules out the draws that jam even so. A model that has most of them do so is just wrong.
         return max(float(dark - shown), 0) / max(1 - float(shown), 0.5)
 
-    def _jam_chances(self, r: int, futures: Futures, arrivals: Floats) -> tuple[Floats, float]:
-        queues, loss = futures.queues(r), futures.losses[r].mean
+    def _jam_chances(self, r: int, projection: Projection, arrivals: Floats) -> tuple[Floats, float]:
+        queues, loss = projection.queues(r), projection.losses[r].mean
         return lookahead.jam_chances(self._parameters[r], self._jam_queues[r], queues, arrivals, loss, shocks())
 
-    def _horizon(self, roadway: Roadway, futures: Futures, alone: bool) -> HorizonInputs:
-        r, other, forecast = roadway.column, roadway.other.column, futures.estimate.forecast
-        demand, rate = forecast.mean[:, r].copy(), self._rates[futures.hours, r]
+    def _horizon(self, roadway: Roadway, projection: Projection, alone: bool) -> HorizonInputs:
+        r, other, forecast = roadway.column, roadway.other.column, projection.estimate.forecast
+        demand, rate = forecast.mean[:, r].copy(), self._rates[projection.hours, r]
         lit_cost = demand * rate * self._penalty_hours
         # Where nothing can be predicted of the receiving roadway, the guards end the message once it slows.
         if not alone and self.terms[other].trust.stance is not Stance.REACTS:
-            queues, arrivals, loss = futures.queues(other), futures.arrivals[other], futures.losses[other].mean
+            queues, arrivals, loss = projection.queues(other), projection.arrivals[other], projection.losses[other].mean
             lit_cost += lookahead.harm(self._parameters[other], queues, arrivals, loss, demand * rate, shocks())
         parts = self._parts
         mean, covariance = forecast.split(r, parts)
-        ahead = futures.loss(r, self._period)
-        cut_error = ahead.error * futures.capacity(r) / parts
+        ahead = projection.loss(r, self._period)
+        cut_error = ahead.error * projection.capacity(r) / parts
         return HorizonInputs(
             demand=mean,
             root=np.asarray(np.linalg.cholesky(covariance + np.outer(cut_error, cut_error)), float),
             loss=ahead.mean,
             rate=rate.repeat(parts),
-            rate_spread=self._rate_spread[futures.hours, r].repeat(parts),
+            rate_spread=self._rate_spread[projection.hours, r].repeat(parts),
             lit_cost=lit_cost.repeat(parts) / parts,
         )
 

@@ -40,7 +40,7 @@ class Loss(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Futures:
+class Projection:
     dynamics: Dynamics
     estimate: StateEstimate
     events: Events
@@ -97,14 +97,14 @@ class Futures:
         return self.estimate.queues[r][:: PARTICLES // DRAWS].copy()
 
 
-class Foresight:
-    """Makes the futures. A forecast is of the start of a period, and the queues are followed from there."""
+class Projector:
+    """Makes the projections. A forecast is of the start of a period, and the queues are followed from there."""
 
     def __init__(self, dynamics: Dynamics, curves: Curves, rates: Floats, period: int) -> None:
         self._dynamics, self._curves, self._rates, self._period = dynamics, curves, rates, period
-        self._last: tuple[object, Futures] | None = None
+        self._last: tuple[object, Projection] | None = None
 
-    def futures(self, recent: History) -> Futures:
+    def project(self, recent: History) -> Projection:
         elapsed, events = recent.end % self._period, recent.events.in_hindsight(recent.end)
         # An entry counts from when it is made, not from the next period.
         first = self._forecast(replace(recent.last(MEMORY, recent.end - elapsed), events=events))
@@ -117,7 +117,7 @@ class Foresight:
         )
         return followed if change < NEW_LOSS_SHARE else replace(followed, solutions={})
 
-    def _forecast(self, recent: History) -> Futures:
+    def _forecast(self, recent: History) -> Projection:
         """The last is kept, but only ever used for the very same readings, so this is no memory."""
         recent = replace(recent, flights=recent.flights.listed_at(recent.end))
         fingerprint = _fingerprint(recent)
@@ -126,8 +126,8 @@ class Foresight:
         estimate = estimate_state(self._dynamics, self._curves, self._rates, recent, HORIZON)
         hours = step_of_day(recent.end + np.arange(HORIZON) * INTERVAL, recent.zone, HOUR)
         events = recent.events.during(recent.end, recent.end + HORIZON * INTERVAL)
-        self._last = fingerprint, (futures := Futures(self._dynamics, estimate, events, recent.end, hours))
-        return futures
+        self._last = fingerprint, (projection := Projection(self._dynamics, estimate, events, recent.end, hours))
+        return projection
 
 
 def _fingerprint(history: History) -> tuple[object, ...]:
