@@ -49,7 +49,9 @@ class Reconstruction:
     """Each step's shocks to the queue, then its count and speed errors. Every sign meets the same."""
     seconds: int = INTERVAL
     bunching: Floats | None = None
-    """At a shorter step: how far each count strays from the flow, in square roots of it."""
+    """At a shorter step: how far each count lies from the flow, in square roots of it."""
+    usual_rates: Floats | None = None
+    """The mean response, once `had_drivers_obeyed` has set another in its place."""
 
     @classmethod
     def draw(cls, history: History, curves: Curves, dynamics: Dynamics, rates: Floats, seed: int) -> Self:
@@ -71,9 +73,10 @@ class Reconstruction:
 
     def had_drivers_obeyed(self, rates: Floats, usual: Floats) -> Self:
         """Had more obeyed the logged sign than `usual`, more must have wanted the roadway for the same readings."""
-        shares, usual_shares = (self._by_step(self.history.lit) * self._hourly(table) for table in (rates, usual))
+        other, lit = replace(self, usual_rates=usual), self._by_step(self.history.lit)
+        shares, usual_shares = other._diverted_shares(lit, rates), lit * self._hourly(usual)
         demand = self.demand * (1 - usual_shares) / (1 - shares)
-        return replace(self, demand=np.maximum(demand - (demand * shares - self.demand * usual_shares)[:, ::-1], 0))
+        return replace(other, demand=np.maximum(demand - (demand * shares - self.demand * usual_shares)[:, ::-1], 0))
 
     @classmethod
     def as_forecast(cls, history: History, curves: Curves, dynamics: Dynamics, demand: Floats) -> Self:
@@ -111,7 +114,7 @@ class Reconstruction:
         """`lit` is as in History, by interval or by step, and `rates` the response by hour of day and roadway."""
         lit, per = self._by_step(lit), INTERVAL // self.seconds
         result = np.empty((4, *lit.shape))
-        self._advance(np.zeros(2), lit * self._hourly(rates), result, 0, len(lit))
+        self._advance(np.zeros(2), self._diverted_shares(lit, rates), result, 0, len(lit))
         history = self._read(result[FLOW], self._speeds(result, 0, len(lit)), lit)
         queued_hours, diverted = result[QUEUED_HOURS:].reshape(2, -1, per, 2).sum(axis=2)
         return Run(history, critical_ratios(history, self.curves) < 1, queued_hours, diverted)
@@ -141,6 +144,17 @@ class Reconstruction:
         closed = closed_shares(history.events, history.start, len(history)).any(axis=1)
         return (np.convolve((load > IDLE_LOAD) | closed, np.ones(5))[2:][: len(load)] > 0).repeat(per)
 
+    def _diverted_shares(self, lit: Floats, rates: Floats) -> Floats:
+        """By step and roadway.
+
+        Before a fall in obedience `lit` is scaled above 1 (`Response.at_todays_rates`), and thirtyfold if next to
+        nobody obeys now. That excess keeps the mean rate, or a draw's small error would be scaled up with it.
+        """
+        if self.usual_rates is None:
+            return lit * self._hourly(rates)
+        shown = np.minimum(lit, 1)
+        return np.asarray(shown * self._hourly(rates) + (lit - shown) * self._hourly(self.usual_rates))
+
     def _by_step(self, rows: Floats) -> Floats:
         return rows.repeat(len(self.demand) // len(rows), axis=0)
 
@@ -156,7 +170,7 @@ class Reconstruction:
             flow[:] = np.maximum(flow + np.sqrt(flow) * self.bunching[first:last], 0)
 
     def _speeds(self, result: Floats, first: int, last: int) -> Floats:
-        """Of these steps. The free branch goes by the flow of the 15 minutes that end with each."""
+        """The speed in these steps. The free branch goes by the flow of the 15 minutes that end with each."""
         per = INTERVAL // self.seconds
         since = max(first + 1 - per, 0)
         free = [

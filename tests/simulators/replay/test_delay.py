@@ -62,3 +62,15 @@ def test_a_jam_that_the_sign_may_have_prevented_counts():
 def test_the_unseen_queue_slows_traffic_by_the_scatter_of_free_speeds():
     p = QUEUE.parameters
     assert 1 - observe(p, 0.0, 0.0, unseen_queue(p), p.capacity - 1)[1] == pytest.approx(p.free_scatter)
+
+
+@pytest.mark.parametrize("drawn_rate", [0, 0.015, 0.03])
+def test_drivers_who_have_since_stopped_obeying_keep_their_old_rate_in_every_draw(drawn_rate):
+    """8% obeyed then and 0.2% do now, so the time lit is scaled up 40 times."""
+    demand, lit, usual, drawn = np.full((96, 2), 100.0), np.zeros((96, 2)), 0 * RATES + 0.002, 0 * RATES + drawn_rate
+    lit[MORNING, 0] = 40
+    history = History(0, ZoneInfo("UTC"), SpeedUnit.MPH, demand, np.full((96, 2), 24.0), lit)
+    world = Reconstruction.as_forecast(history, CURVES, dynamics(), demand)
+    run = world.had_drivers_obeyed(drawn, usual).under_plan(lit, drawn)
+    assert run.diverted[MORNING, 0] == pytest.approx(8 + 100 * (drawn_rate - 0.002), abs=0.5)
+    assert run.history.flow == pytest.approx(world.under_plan(lit, usual).history.flow), "the readings are the same"
