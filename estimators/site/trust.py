@@ -20,10 +20,11 @@ WARNING_HORIZON = 90 * MINUTE
 CHANCE_LEVELS = (0.35, 0.6, 0.8)
 """A stance lets through the warnings at or above one of these chances. None is given below the first."""
 NEEDED_HIT_RATES = (0.5, 0.65, 0.75)
-"""At each level. To be trusted a model must be right more often than wrong, and one that is not must do better."""
+"""The hit rate needed at each level. A model must be right more often than wrong, and one that is not must do
+better."""
 EPISODE_WARNINGS = 4
 """Warnings come in runs of about this many, and a run is one piece of evidence."""
-DOUBT_DEVIATIONS = 1.28
+MARGIN_DEVIATIONS = 1.28
 """A hit rate must be short by this many standard errors, which chance does one time in ten. At a roadway that the
 model does describe, only reacting gives up a third of what the sign can save."""
 RECORD_DAYS = 42
@@ -56,13 +57,13 @@ class Trust(NamedTuple):
     stance: Stance
     ground: Ground
     least_chance: float = CHANCE_LEVELS[0]
-    """Of a jam, for a message to start ahead of it."""
+    """The least chance of a jam at which a message starts ahead of it."""
     hit_rate: float | None = None
-    """Of the warnings that the stance lets through or, if it lets none through, of all."""
+    """The share that came true of the warnings that the stance lets through or, if it lets none through, of all."""
     days: float = 0
-    """Of unseen readings behind it."""
+    """How many days of unseen readings it rests on."""
     warnings: int = 0
-    """Behind the hit rate."""
+    """How many warnings the hit rate rests on."""
 
 
 class JamWarning(NamedTuple):
@@ -76,8 +77,8 @@ class Tally(NamedTuple):
     hit_rate: float
 
     @property
-    def doubt(self) -> float:
-        return DOUBT_DEVIATIONS * 0.5 * math.sqrt(EPISODE_WARNINGS / self.warnings)
+    def margin(self) -> float:
+        return MARGIN_DEVIATIONS * 0.5 * math.sqrt(EPISODE_WARNINGS / self.warnings)
 
 
 class Score(Frozen):
@@ -88,11 +89,11 @@ class Score(Frozen):
     days: float
     warnings: tuple[JamWarning, ...]
     flow_error: float
-    """Of the forecast an hour ahead: the mean absolute error, over the mean flow."""
+    """The mean absolute error of the forecast an hour ahead, over the mean flow."""
     speed_error: float
-    """Of the free branch at busy flows: the median relative error."""
+    """The median relative error of the free branch's speed at busy flows."""
     earlier_days: float = 0
-    """Of the record that it took over."""
+    """The length of the record that it took over from earlier fits."""
     earlier_errors: dict[str, float] = Field(default_factory=dict)
     """The least of each of `errors` in the fits whose record it took over."""
 
@@ -119,7 +120,9 @@ class Score(Frozen):
         first, last = earlier.since - earlier.earlier_days * DAY, earlier.since + earlier.days * DAY
         days = max(min(last, self.since) - max(first, start), 0) / DAY
         kept = tuple(warning for warning in earlier.warnings if start <= warning.time < self.since)
-        taken_over = {"earlier_days": days, "warnings": kept + self.warnings, "earlier_errors": earlier.least_errors}
+        # Errors on a road that has since changed are no standard for later fits.
+        errors = earlier.least_errors if earlier.since >= not_before else {}
+        taken_over = {"earlier_days": days, "warnings": kept + self.warnings, "earlier_errors": errors}
         return self.model_copy(update=taken_over)
 
 
@@ -129,7 +132,7 @@ def earned_trust(score: Score | None) -> Trust:
     if score is None or not score.warnings:
         return Trust(Stance.PLANS, Ground.UNTESTED, days=days)
     every = score.tally(CHANCE_LEVELS[0])
-    if every.warnings < LEAST_WARNINGS or every.hit_rate + every.doubt >= NEEDED_HIT_RATES[0]:
+    if every.warnings < LEAST_WARNINGS or every.hit_rate + every.margin >= NEEDED_HIT_RATES[0]:
         return Trust(Stance.PLANS, Ground.RECORD, CHANCE_LEVELS[0], every.hit_rate, days, every.warnings)
     for level, needed in zip(CHANCE_LEVELS[1:], NEEDED_HIT_RATES[1:], strict=True):
         if (sure := score.tally(level)).warnings >= LEAST_WARNINGS and sure.hit_rate >= needed:

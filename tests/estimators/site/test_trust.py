@@ -41,3 +41,4 @@ def test_a_fit_takes_over_the_earlier_record_without_counting_a_day_twice():
     whole = bad_fortnight.after(daily(33, 0.9).after(daily(19, 0.9), 0), 0)
     assert (whole.tally(0).warnings, earned_trust(whole).days, earned_trust(whole).stance) == (140, 35, Stance.PLANS)
     assert bad_fortnight.after(daily(33, 0.9), not_before=40 * DAY) == bad_fortnight
+    assert whole.earlier_errors == daily(33, 0.9).errors
