@@ -23,6 +23,7 @@ from controller.service.view import ServiceView
 from controller.storage.journal import actions, history, shown_topic, signs
 from controller.storage.site import Site
 from estimators.detectors.congestion import Curves
+from estimators.domain.closures import closure_at
 from estimators.domain.history import History, SignPeriod
 from estimators.domain.vocabulary import HOUR, INTERVAL, MINUTE, ROADWAYS, Instant, Roadway
 from estimators.site.model import SiteModel
@@ -73,6 +74,9 @@ class Snapshot:
         for message, run in groupby((self.advice.message, *self.outlook.plan[1:])):
             periods.append(SignPeriod(start, start := start + len(list(run)) * INTERVAL, message))
         return periods
+
+    def is_closed(self, roadway: Roadway) -> bool:
+        return closure_at(self.recent.events.known_at(self.now), roadway, self.now) is not None
 
     def latest(self, roadway: Roadway) -> Latest | None:
         steps, r = self.recent.steps, roadway.column

@@ -6,7 +6,7 @@ from dataclasses import replace
 from controller.core import reasons
 from controller.core.orders import Mode
 from controller.core.policies.reactive import ReactiveRule
-from controller.core.policy import Proposal, Situation
+from controller.core.policy import Outlook, Proposal, Situation
 from controller.core.state import Decision, Rules, Source, State
 from estimators.detectors.congestion import SpeedFlowCurve
 from estimators.domain import closures
@@ -62,9 +62,24 @@ def away_from_closure(proposal: Proposal, situation: Situation, capacities: list
         message, ratio = roadway.relief, situation.ratios[roadway.other.column]
         has_room = math.isnan(ratio) or ratio >= ReactiveRule.room_ratio
         if message in situation.allowed and (has_room or message in (situation.wanted, proposal.message)):
-            return Proposal(message, reasons.SendingClosed(roadway, closure.name), proposal.outlook)
+            outlook = _planned_around(proposal.outlook, recent, closure.start)
+            return Proposal(message, reasons.SendingClosed(roadway, closure.name), outlook)
         return Proposal(Message.NONE, reasons.ClosedWithoutRoom(roadway, closure.name), proposal.outlook)
-    return proposal
+    return replace(proposal, outlook=_planned_around(proposal.outlook, recent, now + 1))
+
+
+def _planned_around(outlook: Outlook | None, recent: History, since: Instant) -> Outlook | None:
+    """A policy's plan knows nothing of that rule, so it is put in for each closure that begins from `since` on."""
+    if outlook is None or not recent.events:
+        return outlook
+    plan = list(outlook.plan)
+    for step in range(1, len(plan)):
+        time = recent.end + step * INTERVAL
+        for roadway in ROADWAYS:
+            closure = closures.closure_at(recent.events, roadway, time)
+            if closure and closure.start >= since and not objection(roadway.relief, recent.events, time, 1):
+                plan[step] = roadway.relief
+    return replace(outlook, plan=tuple(plan))
 
 
 def bound(decision: Decision, state: State, mode: Mode, events: Events, now: Instant, rules: Rules) -> Decision:
