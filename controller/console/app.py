@@ -15,7 +15,7 @@ from starlette.exceptions import HTTPException
 from controller.console import routes
 from controller.console.access import SiteNotRunning
 from controller.console.auth import AuthMiddleware, wants_page
-from controller.console.child_reports import ChildReports
+from controller.console.child_reports import FORECAST_NICENESS, ChildReports
 from controller.console.live import LiveViews
 from controller.console.pages import render
 from controller.console.throttle import Throttle
@@ -35,7 +35,7 @@ def make_app(service: ServiceView, accounts: Accounts) -> FastAPI:
     app = FastAPI(title="curbwise", version=version("curbwise"), openapi_url=None, max_body_size=MAX_BODY_BYTES)
     app.state.service, app.state.accounts = service, accounts
     app.state.live_views, app.state.child_reports = LiveViews(service), ChildReports()
-    app.state.child_forecasts = ChildReports()  # these take seconds, and must not wait behind a long replay
+    app.state.child_forecasts = ChildReports(FORECAST_NICENESS)  # these must not wait behind a long replay
     app.state.throttle, app.state.password_turn = Throttle(), asyncio.Lock()
     app.add_middleware(AuthMiddleware, accounts, service.config.console)
     for router in routes.routers():

@@ -10,6 +10,8 @@ from estimators.domain.vocabulary import MINUTE
 from estimators.errors import InputError
 
 TIME_LIMIT_SECONDS = 30 * MINUTE
+FORECAST_NICENESS = 2
+"""Somebody is waiting to act on it, so it yields to the sign but not to a fit or a replay."""
 REPLAY = "controller.reports.replay:replay_report"
 SERVICE_REPORT = "controller.reports.service:service_report"
 WEEK_DOCUMENT, WEEK_HTML = "controller.console.week:week_document", "controller.console.week:week_html"
@@ -17,8 +19,8 @@ PREVIEW_DOCUMENT, PREVIEW_HTML = "controller.console.week:entry_document", "cont
 
 
 class ChildReports:
-    def __init__(self) -> None:
-        self._turn = asyncio.Lock()
+    def __init__(self, niceness: int = LOWEST_PRIORITY) -> None:
+        self._turn, self._niceness = asyncio.Lock(), niceness
 
     async def run(self, maker: str, *arguments: object, abandoned: Callable[[], Awaitable[bool]]) -> Any:
         """Stops the child as soon as nobody is waiting for it."""
@@ -43,5 +45,5 @@ class ChildReports:
                 *arguments,
                 limit_seconds=TIME_LIMIT_SECONDS,
                 cancelled=unwanted.is_set,
-                niceness=LOWEST_PRIORITY,
+                niceness=self._niceness,
             )

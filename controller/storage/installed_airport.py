@@ -1,5 +1,6 @@
 """A site's own copy of its ground-access model, so that a scenario runs against what the forecast really uses."""
 
+from functools import cache
 from pathlib import Path
 from typing import ClassVar, Literal
 
@@ -67,11 +68,16 @@ def installed_copy(site: Site) -> InstalledAirport | None:
 def installed_model(site: Site) -> AccessModel:
     """The default one if none is installed."""
     if not (copy := installed_copy(site)):
-        return AccessModel.default()
+        return _default_model()
     parties = {name: pd.DataFrame(columns) for name, columns in copy.parties.items()}
     for name, table in parties.items():
         table.attrs["source"] = f"the installed table of {name}"
     return AccessModel(copy.airport, parties, copy.fitted, copy.constants, copy.segment_constants)
+
+
+@cache
+def _default_model() -> AccessModel:
+    return AccessModel.default()
 
 
 def _path(site: Site) -> Path:

@@ -124,12 +124,3 @@ def test_the_week_and_a_preview_fit_a_phone(room, visit):
     expect(page.locator("#preview")).to_be_empty()
     press(page, "Preview")
     expect(page.locator("#entry .mistake")).to_contain_text("The entry changes nothing")
-
-
-def test_a_site_with_no_forecast_still_answers_a_preview(room, visit):
-    api, works = room.client("operator"), {"reason": "Works", "roadway": "arrivals", "capacity_percent": 50}
-    assert api.post(f"{CALENDAR}/preview", json=works, params={"replaces": 9}).status_code == 404
-    answer = api.post(f"{CALENDAR}/preview", json=works | {"end": "2026-06-01 07:00"}).json()
-    assert [case["intervals"][0]["arrivals"]["capacity"] for case in (answer, answer["with_entry"])] == [350, 175]
-    assert answer["verdict"].startswith("There is no forecast yet")
-    assert entries(api) == []

@@ -2,8 +2,14 @@
 
 import pytest
 
+from controller.files.flight_layouts import FlightColumns
+from controller.service import refits
+from controller.usecases.importing import import_flights_file
+from estimators.access.model import AccessModel
 from estimators.domain.vocabulary import INTERVAL
+from tests.support.console import ControlRoom
 from tests.support.field import FREE, JAMMED, instant, stamp
+from tests.support.servers import eventually
 
 T = instant("2026-06-01T06:00:00-07:00")
 SITE = "/api/sites/main"
@@ -84,6 +90,7 @@ def test_a_closure_made_while_lit_darkens_the_sign_at_once(api, field):
     add(api, "Fuel spill", roadway="arrivals", capacity_percent=0)
     sign = field.wait_sign(message="none", cause="receiving_closed")
     assert sign["reason"] == "Arrivals is closed (Fuel spill), so nobody is sent there."
+    assert "Closed" in api.get("/sites/main").text.split('id="arrivals"')[1].split("</header>")[0]
 
 
 def test_the_command_line_edits_the_calendar(room, api, field, monkeypatch):
@@ -129,3 +136,28 @@ def test_a_scenario_that_is_withdrawn_or_moved_has_the_later_ones_worked_out_aga
     assert cheaper() == [2]
     api.delete(f"{CALENDAR}/1").raise_for_status()
     assert cheaper() == []
+
+
+def test_a_site_with_no_forecast_still_answers_a_preview(api):
+    works = {"reason": "Works", "roadway": "arrivals", "capacity_percent": 50}
+    assert api.post(f"{CALENDAR}/preview", json=works, params={"replaces": 9}).status_code == 404
+    answer = api.post(f"{CALENDAR}/preview", json=works | {"end": "2026-06-01 07:00"}).json()
+    assert [case["intervals"][0]["arrivals"]["capacity"] for case in (answer, answer["with_entry"])] == [350, 175]
+    assert answer["verdict"].startswith("There is no forecast yet")
+    assert listed(api) == []
+
+
+def test_the_service_sees_for_itself_when_the_flights_show_a_scenarios_new_seats(home, mosquitto, monkeypatch):
+    monkeypatch.setattr(refits, "CHECK_SECONDS", 0.05)
+    monkeypatch.setattr(refits, "SCHEDULE_SECONDS", 0)
+    growth = (
+        f"[flights]\ndeparting_seats_per_day = {1.2 * AccessModel.default().airport.flights.departing_seats_per_day}"
+    )
+    home.configure(mosquitto).run("choice", "schedule", home.write("growth.toml", growth), "--from", "2046-06-02")
+    days = "AB1,departure,2046-06-01 08:00,100", "AB1,departure,2046-06-02 08:00,120"
+    schedule = home.write("flights.csv", "\n".join(["flight,direction,scheduled,seats", *days]))
+    with ControlRoom(home) as room:
+        api = room.client("operator")
+        assert "flight schedule" not in listed(api)[0][0]
+        import_flights_file(home.site(), schedule, FlightColumns(), None, None, print)  # as a feed would, unannounced
+        eventually(lambda: "beyond the new flight schedule" in listed(api)[0][0], "the scenario to be worked out again")

@@ -9,6 +9,7 @@ import pytest
 from controller.files.simulated_history import write_history
 from controller.usecases.refitting import FitRequest, refit
 from simulators.airport.own_engine import Airport
+from simulators.replay import what_if
 from simulators.trial.record import Trial
 from simulators.trial.rules import dark_sign
 from tests.benchmarks.mode_shift import move_pick_ups
@@ -16,6 +17,7 @@ from tests.controller.cli.test_choice_schedule import PICK_UPS, means
 from tests.support.fitted_airport import SCENARIO
 from tests.support.home import Home
 
+pytestmark = pytest.mark.xdist_group("planner")
 DAY = "2026-04-15"
 ALL_PICK_UPS = PICK_UPS + "[passengers.modes.drop_off]\nfrom_airport = { departures = 1, arrivals = 0 }\n"
 
@@ -26,7 +28,8 @@ def fitted(airport, tmp_path):
     return Home(tmp_path / "copy")
 
 
-def test_a_scheduled_scenario_changes_the_days_messages_but_no_replay_from_before_it_was_known(fitted):
+def test_a_scheduled_scenario_changes_the_days_messages_but_no_replay_from_before_it_was_known(fitted, monkeypatch):
+    monkeypatch.setattr(what_if, "LEAST_DAYS", 1)  # only the decisions are compared, so one reconstruction will do
     replay = "replay", "--from", f"{DAY} 16:00", "--to", f"{DAY} 17:00"
     afternoon = "forecast", "--from", f"{DAY} 15:00"
     usual, decided = fitted.json(*afternoon), fitted.json(*replay)["decisions"]
