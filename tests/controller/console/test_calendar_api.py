@@ -156,8 +156,8 @@ def test_the_service_sees_for_itself_when_the_flights_show_a_scenarios_new_seats
     home.configure(mosquitto).run("choice", "schedule", home.write("growth.toml", growth), "--from", "2046-06-02")
     days = "AB1,departure,2046-06-01 08:00,100", "AB1,departure,2046-06-02 08:00,120"
     schedule = home.write("flights.csv", "\n".join(["flight,direction,scheduled,seats", *days]))
-    with ControlRoom(home) as room:
+    with ControlRoom(home, readings_clock=False) as room:
         api = room.client("operator")
         assert "flight schedule" not in listed(api)[0][0]
         import_flights_file(home.site(), schedule, FlightColumns(), None, None, print)  # as a feed would, unannounced
-        eventually(lambda: "beyond the new flight schedule" in listed(api)[0][0], "the scenario to be worked out again")
+        eventually(lambda: "beyond the new flight schedule" in listed(api)[0][0], "the new seats to be seen")

@@ -8,6 +8,7 @@ import pytest
 
 from controller.files.simulated_history import write_history
 from controller.usecases.refitting import FitRequest, refit
+from estimators.domain.vocabulary import INTERVAL
 from simulators.airport.own_engine import Airport
 from simulators.replay import what_if
 from simulators.trial.record import Trial
@@ -29,7 +30,7 @@ def fitted(airport, tmp_path):
 
 
 def test_a_scheduled_scenario_changes_the_days_messages_but_no_replay_from_before_it_was_known(fitted, monkeypatch):
-    monkeypatch.setattr(what_if, "LEAST_DAYS", 1)  # only the decisions are compared, so one reconstruction will do
+    monkeypatch.setitem(what_if.LEAST_DAYS, INTERVAL, 1)  # only decisions are compared, so one reconstruction will do
     replay = "replay", "--from", f"{DAY} 16:00", "--to", f"{DAY} 17:00"
     afternoon = "forecast", "--from", f"{DAY} 15:00"
     usual, decided = fitted.json(*afternoon), fitted.json(*replay)["decisions"]
