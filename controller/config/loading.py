@@ -58,7 +58,10 @@ class Config(Document):
 def load_config(path: Path) -> Config:
     if not path.exists():
         raise InputError(f"There is no {path}. Run `curbwise init` to write one, or name one with --config.")
-    settings = read_toml(path)
+    return parse_config(read_toml(path), path)
+
+
+def parse_config(settings: dict[str, Any], path: Path) -> Config:
     overridden = _apply_environment(settings)
     try:
         return Config.model_validate(settings, context={"folder": path.resolve().parent})

@@ -14,6 +14,7 @@ from controller.files.flight_rows import FlightRows
 from controller.files.flights import read_updates
 from controller.files.table import Table, plain
 from controller.storage.journal.flight_updates import Updates
+from estimators.domain.vocabulary import Direction
 
 MAX_FIELDS = 200
 """Any more are read together, and only for a sign of a cancellation."""
@@ -51,13 +52,16 @@ def read_message(
             if title not in cells:
                 cells[title] = [""] * len(rows)
             cells[title][place] = _as_text(value)
-    if not Layout(list(cells), columns).is_whole:  # each row is then set aside for what it lacks
+    layout = Layout(list(cells), columns)
+    if not layout.is_whole:  # each row is then set aside for what it lacks
         cells = {title: [""] * len(rows) for title in ("flight", "scheduled", "direction")} | cells
     table = Table(
         Path("the message"), list(cells), np.arange(1, len(rows) + 1), list(map(Column.of, cells.values())), None
     )
     row_filter = FlightRows(table)
     row_filter.set_aside([not isinstance(row, dict) for row in rows], "it is not a JSON object")
+    if not needs_offsets and not any(map(layout.scheduled, Direction)):
+        row_filter.set_aside(row_filter.kept, "no scheduled time was found; set scheduled in the feed's table")
     if needs_offsets and table.has("scheduled"):
         row_filter.set_aside(
             ~table.column("scheduled").matches(_WITH_OFFSET), "its scheduled time has no offset from UTC"

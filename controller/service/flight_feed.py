@@ -5,6 +5,7 @@ A retained message comes again at each connection, so it only adds flights: late
 
 from dataclasses import replace
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from controller.config.flights import FlightFeed, FlightSettings
 from controller.files.flight_layouts import FlightColumns
@@ -13,6 +14,7 @@ from controller.service.mapping import Row, decode, find_rows
 from controller.service.payloads import MAX_FLIGHTS_BYTES
 from controller.storage.journal import flight_sources, flight_writing
 from controller.storage.journal.database import Journal
+from controller.storage.journal.flight_updates import Updates
 from estimators.domain.vocabulary import Instant
 from estimators.errors import InputError
 
@@ -35,15 +37,11 @@ def store(
     feed = next((feed for feed in settings.feeds if feed.key == key), None)
     if key and feed is None:
         raise InputError("its feed was changed or removed while it waited")
-    rows = find_rows(decode(payload, MAX_FLIGHTS_BYTES), feed.rows if feed else None, MAX_FLIGHTS)
+    rows, updates, troubles = read_flights(settings, feed, payload, journal.zone)
     # The first list that a topic gives is news even if retained: nothing later can have been heard.
     heard = f"flights_heard/{source}" if feed else "flights_heard"
     stale = retained and bool(journal.recall(heard))
-    troubles: list[tuple[str, str]] = []
     if rows:
-        mapped, columns = _mapped(feed, rows) if feed else ({}, FlightColumns())
-        contents = [row.content for row in rows]
-        updates, troubles = read_message(contents, mapped, columns.at_site(settings), journal.zone, not feed)
         if not updates:
             return troubles
         if stale:
@@ -58,6 +56,17 @@ def store(
         journal.remember(heard, "yes")
         flight_sources.hear(journal, key, now)
     return troubles
+
+
+def read_flights(
+    settings: FlightSettings, feed: FlightFeed | None, payload: bytes, zone: ZoneInfo
+) -> tuple[int, Updates, list[tuple[str, str]]]:
+    """How many rows a message has, an update for each aircraft, and what to set aside."""
+    rows = find_rows(decode(payload, MAX_FLIGHTS_BYTES), feed.rows if feed else None, MAX_FLIGHTS)
+    if not rows:
+        return 0, Updates.of([]), []
+    mapped, columns = _mapped(feed, rows) if feed else ({}, FlightColumns())
+    return len(rows), *read_message([row.content for row in rows], mapped, columns.at_site(settings), zone, not feed)
 
 
 def _mapped(feed: FlightFeed, rows: list[Row]) -> tuple[dict[str, list[Any]], FlightColumns]:

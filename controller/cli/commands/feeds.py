@@ -11,7 +11,9 @@ from controller.reports.report import Report, told
 from estimators.domain.vocabulary import Roadway
 from estimators.errors import InputError
 
-commands = typer.Typer(name="feeds", help="Connect detectors, and see how each lane is doing.", no_args_is_help=True)
+commands = typer.Typer(
+    name="feeds", help="Connect detectors and flight boards, and see each lane.", no_args_is_help=True
+)
 
 RoadwayOption = Annotated[Roadway | None, typer.Option("--as", case_sensitive=False, help="Its roadway.")]
 ENOUGH_TIMES = 3
@@ -22,12 +24,13 @@ def listen(
     topic: Annotated[str, typer.Argument(help="An MQTT filter, such as 'radar/+/report'.")],
     seconds: Annotated[float, typer.Option(min=0.5, metavar="N", help="Listen for at most this long.")] = 200,
     roadway: RoadwayOption = None,
+    add: Annotated[bool, typer.Option("--add", help="Add the suggested tables to the configuration.")] = False,
     *,
     where: SiteOptions,
 ) -> Report:
-    """Show what arrives on a topic and how it would be read, and suggest a feed's table.
+    """Show what detectors or a flight board send and how it would be read, and suggest a feed's table.
 
-    It stops once it has heard three intervals, or on Ctrl-C. It stores nothing, and works while the service runs.
+    It stops once it has heard three intervals, or on Ctrl-C. It stores no message, and works while the service runs.
 
     A feed's message may hold 256 kB and 2,000 rows, and a feed may have 64 lanes.
     """
@@ -37,7 +40,9 @@ def listen(
     from controller.config.feeds import check_filter
     from controller.reports.feeds import listening_report
     from controller.reports.progress import working
-    from controller.service.feeds.suggestion import Arrival, suggest
+    from controller.service.feeds.adding import add_feeds
+    from controller.service.feeds.sorting import suggest_feeds
+    from controller.service.feeds.suggestion import Arrival
 
     site = where.open()
     try:
@@ -48,8 +53,10 @@ def listen(
 
         def is_enough(arrivals: Sequence[Arrival]) -> bool:
             announce(f"Listening to {topic}: {len(arrivals):,} so far")
-            suggestion = suggest(topic, arrivals, site.zone, roadway)
-            return suggestion is not None and suggestion.times_seen >= ENOUGH_TIMES
+            suggestions = suggest_feeds(topic, arrivals, site.settings, roadway)
+            return any(
+                each.times_seen >= ENOUGH_TIMES for each in suggestions if each.is_flights or "speed" in each.table
+            )
 
         arrivals = listening.listen(where.load().mqtt, topic, seconds, is_enough)
     if not arrivals:
@@ -57,7 +64,15 @@ def listen(
             f"Nothing came on {topic}. Try a wider filter, such as '#', or more --seconds, "
             "and check that the broker's access list lets this user read it."
         )
-    return listening_report(site, arrivals, suggest(topic, arrivals, site.zone, roadway))
+    suggestions = suggest_feeds(topic, arrivals, site.settings, roadway)
+    report = listening_report(site, arrivals, suggestions)
+    if add and suggestions:
+        try:
+            add_feeds(where.path, site, suggestions)
+            report.notices.append(f"Added to {where.path}. The service reads it when it next starts.")
+        except InputError as error:
+            report.fail(f"nothing was added. {error}")
+    return report
 
 
 @command(commands)

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import pairwise
 from statistics import median, median_low
 from typing import Any, NamedTuple
@@ -12,7 +13,7 @@ from zoneinfo import ZoneInfo
 
 from controller.service.feeds.messages import MAX_BYTES, MAX_ROWS, read_number, read_time
 from controller.service.mapping import decode, find_rows
-from estimators.domain.vocabulary import INTERVAL, MINUTE, ROADWAYS, Roadway, SpeedUnit, Stamp
+from estimators.domain.vocabulary import INTERVAL, MINUTE, Roadway, SpeedUnit, Stamp
 from estimators.errors import InputError
 
 _TIME = "start begin timestamp time ts datetime date end at t"
@@ -23,6 +24,7 @@ _SECONDS = "interval period duration seconds"
 _TYPICAL = {"median", "mean", "avg", "average", "total"}
 _ATYPICAL = {"max", "min", "85", "85th", "limit", "std", "message", "msg", "error", "lane", "hour", "sent", "received"}
 _UNITS = {SpeedUnit.MPH: r"mph|mi/h", SpeedUnit.KMH: r"km/?_?h|kph"}
+_SIDES = {Roadway.DEPARTURES: "deps?|depart[a-z]*", Roadway.ARRIVALS: "arrs?|arriv[a-z]*"}
 _USUAL_SECONDS = [seconds for seconds in range(1, INTERVAL + 1) if INTERVAL % seconds == 0 or seconds % MINUTE == 0]
 
 
@@ -39,9 +41,19 @@ class Suggestion(NamedTuple):
     """What the messages did not show, and a person must check."""
     times_seen: int
     """The most on any one topic."""
+    topics: frozenset[str]
+    """Those whose messages it is for."""
+    is_ready: bool
+    """Whether it lacks nothing that a feed must have."""
+    key: str = "feeds"
+    """Where it goes in the site's table."""
+
+    @property
+    def is_flights(self) -> bool:
+        return self.key != "feeds"
 
 
-class _Field(NamedTuple):
+class Field(NamedTuple):
     expression: str
     value: Any
     words: list[str]
@@ -54,16 +66,20 @@ def suggest(topic: str, arrivals: Sequence[Arrival], zone: ZoneInfo, roadway: Ro
     for arrival in arrivals:
         with suppress(InputError):
             documents.append((arrival, decode(arrival.payload, MAX_BYTES)))
-    guesses = [guess for _, document in documents if (guess := _guess_fields(document, zone))]
+    guesses = [(guess, *heard) for heard in documents if (guess := _guess_fields(heard[1], zone))]
     if not guesses:
         return None
     # A lane with no vehicles may have no speed, and a status message has neither.
-    fields = max(guesses, key=len)
-    named = [road for road in ROADWAYS if re.search(rf"(?<![a-z]){road.value[:3]}", topic.lower())]
-    table: dict[str, str | int] = {"roadway": (roadway or next(iter(named), Roadway.DEPARTURES)).value, "topic": topic}
-    doubts = [] if roadway or len(named) == 1 else ["Set the roadway: the topic does not say which it is."]
+    fields, _, fullest = max(guesses, key=lambda guess: len(guess[0]))
+    telling = {"flow"} & set(fields) or {"speed"} & set(fields)
+    topics = frozenset(arrival.topic for guess, arrival, _ in guesses if telling <= set(guess))
+    roadway = roadway or named_roadway(topic)
+    table: dict[str, str | int] = {"roadway": (roadway or Roadway.DEPARTURES).value, "topic": topic}
+    doubts = [] if roadway else ["Set the roadway, or give it with --as: the topic does not say which it is."]
+    if len(topics) > 1:
+        doubts.append(f"Check that its {len(topics)} topics are all on this roadway, because their lanes are added up.")
 
-    times = _times(documents, fields, zone)
+    times = _times([heard for heard in documents if heard[0].topic in topics], fields, zone)
     if "flow" not in fields:
         doubts.append("No count was found, so each row is taken for one vehicle. If not, add flow and seconds.")
     elif seconds := _seconds(times, fields.get("seconds")):
@@ -75,30 +91,48 @@ def suggest(topic: str, arrivals: Sequence[Arrival], zone: ZoneInfo, roadway: Ro
     table |= {key: fields[key].expression for key in ("rows", "time", "lane", "flow", "speed") if key in fields}
     if "speed" not in fields:
         doubts.append("Add speed: none was found, and a count alone cannot show a jam.")
-    elif len(units := [u for u, word in _UNITS.items() if re.search(word, repr(documents[-1][1]), re.I)]) == 1:
-        table["speed_unit"] = units[0].value
+    elif unit := _named_unit(fields["speed"].expression) or _named_unit(repr(fullest)):
+        table["speed_unit"] = unit.value
     else:
         doubts.append("Add speed_unit if the speeds are not in the site's unit.")
-    return Suggestion(table, doubts, max((len({time for time, _ in seen}) for seen in times.values()), default=0))
+    times_seen = max((len({time for time, _ in seen}) for seen in times.values()), default=0)
+    is_ready = bool(roadway) and "speed" in table and ("flow" in table) == ("seconds" in table)
+    return Suggestion(table, doubts, times_seen, topics, is_ready)
 
 
-def _leaves(node: Any, in_row: bool, path: tuple[str, ...] = ()) -> Iterator[_Field]:
+def named_roadway(topic: str) -> Roadway | None:
+    named = [roadway for roadway, words in _SIDES.items() if re.search(rf"(?<![a-z])({words})(?![a-z])", topic, re.I)]
+    return named[0] if len(named) == 1 else None
+
+
+def _named_unit(text: str) -> SpeedUnit | None:
+    units = [unit for unit, words in _UNITS.items() if re.search(words, text, re.I)]
+    return units[0] if len(units) == 1 else None
+
+
+def is_time(value: Any, zone: ZoneInfo) -> bool:
+    with suppress(InputError):
+        return bool(read_time(value, zone, 0))
+    return False
+
+
+def leaves(node: Any, in_row: bool, path: tuple[str, ...] = ()) -> Iterator[Field]:
     for key, value in node.items() if isinstance(node, dict) else ():
         if isinstance(value, dict):
-            yield from _leaves(value, in_row, (*path, key))
+            yield from leaves(value, in_row, (*path, key))
         else:
             keys = (*path, key)
             expression = ".".join(k if k.isascii() and k.isidentifier() else json.dumps(k) for k in keys)
             words = re.findall(r"[a-z]+|\d+(?:th)?", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", " ".join(keys)).lower())
-            yield _Field(expression, value, words, in_row)
+            yield Field(expression, value, words, in_row)
 
 
-def _best(
-    fields: Sequence[_Field], names: str, fits: Callable[[Any], bool], but: _Field | None = None
-) -> _Field | None:
+def best_named(
+    fields: Sequence[Field], names: str, fits: Callable[[Any], bool], but: Field | None = None
+) -> Field | None:
     """`names` are in order of preference."""
 
-    def rank(field: _Field) -> tuple[object, ...]:
+    def rank(field: Field) -> tuple[object, ...]:
         place = min(place for place, name in enumerate(names.split()) if name in field.words)
         words = set(field.words) - set(names.split())
         return bool(words & _ATYPICAL), not field.in_row, place, not words & _TYPICAL, len(field.words)
@@ -107,31 +141,29 @@ def _best(
     return min(named, key=rank, default=None)
 
 
-def _guess_fields(document: Any, zone: ZoneInfo) -> dict[str, _Field]:
-    def is_time(value: Any) -> bool:
-        with suppress(InputError):
-            return bool(read_time(value, zone, 0))
-        return False
+def _guess_fields(document: Any, zone: ZoneInfo) -> dict[str, Field]:
+    is_a_time = partial(is_time, zone=zone)
 
     def is_number(value: Any) -> bool:
-        return read_number(value) is not None and not is_time(value)
+        return read_number(value) is not None and not is_a_time(value)
 
-    outer = list(_leaves(document, in_row=False))
-    layouts: list[tuple[_Field | None, Any]] = [(None, document[0] if document and isinstance(document, list) else {})]
+    outer = list(leaves(document, in_row=False))
+    layouts: list[tuple[Field | None, Any]] = [(None, document[0] if document and isinstance(document, list) else {})]
     layouts += [(field, field.value[0]) for field in outer if field.value and isinstance(field.value, list)]
     guesses = []
     for rows, row in layouts:
-        inner = list(_leaves(row, in_row=True))
+        inner = list(leaves(row, in_row=True))
         fields = inner + outer
-        speed = _best(fields, _SPEED, is_number)
+        speed = best_named(fields, _SPEED, is_number)
         lane_names = f"{_LANE} id number no nr index" if inner else _LANE
         guess = {
             "rows": rows if speed and speed.in_row else None,
-            "time": _best(fields, _TIME, is_time) or next((field for field in fields if is_time(field.value)), None),
-            "flow": (flow := _best(fields, _FLOW, is_number, but=speed)),
+            "time": best_named(fields, _TIME, is_a_time)
+            or next((field for field in fields if is_a_time(field.value)), None),
+            "flow": (flow := best_named(fields, _FLOW, is_number, but=speed)),
             "speed": speed,
-            "lane": _best(inner or outer, lane_names, lambda value: isinstance(value, int | str), but=flow),
-            "seconds": _best(fields, _SECONDS, lambda value: read_number(value) in _USUAL_SECONDS),
+            "lane": best_named(inner or outer, lane_names, lambda value: isinstance(value, int | str), but=flow),
+            "seconds": best_named(fields, _SECONDS, lambda value: read_number(value) in _USUAL_SECONDS),
         }
         if guess["time"] and (rows is None or guess["rows"]):
             guesses.append({key: field for key, field in guess.items() if field})
@@ -142,7 +174,7 @@ def _guess_fields(document: Any, zone: ZoneInfo) -> dict[str, _Field]:
 
 
 def _times(
-    documents: Sequence[tuple[Arrival, Any]], fields: dict[str, _Field], zone: ZoneInfo
+    documents: Sequence[tuple[Arrival, Any]], fields: dict[str, Field], zone: ZoneInfo
 ) -> dict[str, list[tuple[int, Arrival]]]:
     """By topic."""
     times = defaultdict(list)
@@ -154,7 +186,7 @@ def _times(
     return dict(times)
 
 
-def _seconds(times: dict[str, list[tuple[int, Arrival]]], stated: _Field | None) -> int | None:
+def _seconds(times: dict[str, list[tuple[int, Arrival]]], stated: Field | None) -> int | None:
     gaps = [b - a for seen in times.values() for a, b in pairwise(sorted({time for time, _ in seen}))]
     # Lanes that share a topic may be stamped a second or two apart.
     if gaps := [gap for gap in gaps if gap > 2] or gaps:
@@ -162,7 +194,7 @@ def _seconds(times: dict[str, list[tuple[int, Arrival]]], stated: _Field | None)
     return stated and min(INTERVAL, round(float(stated.value) * (MINUTE if "minutes" in stated.words else 1)))
 
 
-def _stamp(times: dict[str, list[tuple[int, Arrival]]], field: _Field, seconds: int, doubts: list[str]) -> Stamp:
+def _stamp(times: dict[str, list[tuple[int, Arrival]]], field: Field, seconds: int, doubts: list[str]) -> Stamp:
     """A message cannot be sent before its end, so one that is younger than its own length is stamped with that end."""
     if {"start", "begin", "end"} & set(field.words):
         return Stamp.END if "end" in field.words else Stamp.START

@@ -64,6 +64,31 @@ def test_listening_suggests_a_table_that_can_be_pasted_in(home, mosquitto):
     assert "Nothing came on loop/#" in home.refusal("feeds", "listen", "loop/#", "--seconds", 0.5)
 
 
+def test_listening_adds_a_table_only_if_it_is_whole_and_new(home, mosquitto):
+    lanes = {"end": int(time.time()) // 60 * 60, "periodSeconds": 60, "lanes": [{"lane": 1, "count": 9, "speed": 21}]}
+    flight = {"flight": "UA1", "planned": "2026-06-01T09:00", "seats": 150}
+    with Field(mosquitto) as field:
+        for topic, payload in {
+            "radar/a": lanes,
+            "fids/dep": [flight, flight | {"flight": "LH9", "operatedAs": "UA1"}],
+        }.items():
+            field.client.publish(topic, json.dumps(payload), qos=1, retain=True).wait_for_publish()
+    before = home.configure(mosquitto, tables="# Ours, with no end of line").config_path.read_text()
+    add = "feeds", "listen", "--seconds", 0.5, "--add"
+    assert "nothing was added. Set the roadway" in home.invoke(*add, "radar/a")[2]
+    assert home.config_path.read_text() == before
+    home.run(*add, "radar/a", "--as", "arrivals")
+    assert "already has a feed for radar/a" in home.invoke(*add, "radar/+", "--as", "departures")[2]
+    board = {"topic": "fids/dep", "rows": 2, "aircraft": 1, "cancelled": 0, "seats": 150}
+    assert home.json(*add, "fids/#")["flights"] == [board]
+    settings = home.site().settings
+    assert [feed.topic for feed in (*settings.feeds, *settings.flights.feeds)] == ["radar/a", "fids/#"]
+    assert home.config_path.read_text().startswith(before)
+
+    home.configure(mosquitto, tables='[[sites.main.flights.feeds]]\ntopic = "fids/#"\ndirection = "\'departure\'"')
+    assert "no scheduled time was found" in home.invoke("feeds", "listen", "fids/#", "--seconds", 0.5)[2]
+
+
 @pytest.mark.parametrize(
     ("table", "cause"),
     [

@@ -1,0 +1,45 @@
+"""Sorts what was overheard on a broker into feeds: one for each roadway's detectors, or each side of a flight board."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from paho.mqtt.client import topic_matches_sub
+
+from controller.config.site import SiteSettings
+from controller.service.feeds.flight_suggestion import suggest_flights
+from controller.service.feeds.suggestion import Arrival, Suggestion, named_roadway, suggest
+from estimators.domain.vocabulary import Direction, Roadway
+
+_WAYS: dict[Roadway | None, Direction] = {Roadway.DEPARTURES: Direction.DEPARTURE, Roadway.ARRIVALS: Direction.ARRIVAL}
+
+
+def suggest_feeds(
+    topic: str, arrivals: Sequence[Arrival], site: SiteSettings, roadway: Roadway | None
+) -> list[Suggestion]:
+    """`roadway` is that of everything heard, if the user gave it."""
+    by_side: dict[Roadway | None, list[Arrival]] = defaultdict(list)
+    for arrival in arrivals:
+        by_side[roadway or named_roadway(arrival.topic)].append(arrival)
+    suggestions: list[Suggestion] = []
+    for side, heard in by_side.items():
+        board = suggest_flights(topic, heard, site.timezone, site.flights, _WAYS.get(side))
+        rest = [arrival for arrival in heard if not board or arrival.topic not in board.topics]
+        suggestions += filter(None, (suggest(topic, rest, site.timezone, side), board))
+    # A heartbeat has a time too.
+    suggestions = [each for each in suggestions if each.is_flights or "speed" in each.table] or suggestions
+    everything = {arrival.topic for arrival in arrivals}
+    return [_narrowed(each, everything - each.topics) for each in suggestions]
+
+
+def _narrowed(suggestion: Suggestion, others: Collection[str]) -> Suggestion:
+    """With a filter that leaves out the other topics."""
+    if not others:
+        return suggestion
+    paths = [topic.split("/") for topic in suggestion.topics]
+    levels = [names[0] if len(set(names)) == 1 else "+" for names in zip(*paths, strict=False)]
+    topic = "/".join(levels + ["#"] * (len(set(map(len, paths))) > 1))
+    suggestion = suggestion._replace(table=suggestion.table | {"topic": topic})
+    if stray := sorted(other for other in others if topic_matches_sub(topic, other)):
+        doubt = f"Narrow the topic, or use a table for each: it also covers {stray[0]!a}."
+        return suggestion._replace(doubts=[*suggestion.doubts, doubt], is_ready=False)
+    return suggestion
