@@ -24,8 +24,7 @@ PAUSES_TOLERATED = 1.5
 
 def seat_trouble(journal: Journal, now: Instant) -> str:
     """What is unusual about the seats of today and tomorrow, as far ahead as flights are listed, or nothing."""
-    end = max(now + NEEDED_AHEAD, flights.last_scheduled(journal, now + 2 * DAY))
-    return " ".join(map(str, unusual_days(journal, now, now + DAY, end)))
+    return " ".join(map(str, unusual_days(journal, now, now + DAY, now + NEEDED_AHEAD)))
 
 
 def quiet_sources(journal: Journal, settings: FlightSettings, started: Instant, now: Instant) -> Iterator[Trouble]:

@@ -136,6 +136,18 @@ def test_a_day_is_judged_as_far_as_its_flights_are_listed(journal, today, word):
     assert word in seat_trouble(journal, T) if word else not seat_trouble(journal, T)
 
 
+@pytest.mark.parametrize(("every", "trouble"), [(1, ""), (3, "600 departure seats from 07:00, far fewer")])
+def test_a_board_may_begin_in_the_day_and_list_its_two_sides_for_different_hours(journal, every, trouble):
+    today = {Direction.DEPARTURE: [*range(7, 24, every), 24], Direction.ARRIVAL: range(7, 13)}
+    listed = [
+        Flight(T + (hour - 8) * HOUR, way, f"QQ{hour % 24}", 100)
+        for way, hours in today.items()
+        for hour in (*range(-7 * 24, 0), *hours)
+    ]
+    flight_writing.store(journal, listed, T)
+    assert trouble in seat_trouble(journal, T) if trouble else not seat_trouble(journal, T)
+
+
 def test_a_mapped_feed_through_the_broker_until_it_goes_quiet(home, mosquitto, field):
     def leg(number, clock, route, status):
         return {
