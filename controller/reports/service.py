@@ -1,7 +1,6 @@
 """The report on a period in service: a paragraph for a director, and then an engineer's tables."""
 
 import math
-import time
 from datetime import datetime
 from typing import Any
 
@@ -15,6 +14,7 @@ from controller.reports.replay import reproduction, unclaimed
 from controller.reports.report import Report
 from controller.reports.service_doubts import doubts, doubts_about_lapses
 from controller.reports.service_figures import Figures, ProposalFigures, figures_of
+from controller.service.clocks import site_time
 from controller.storage.journal.proposals import Outcome
 from controller.storage.site import Site
 from controller.usecases.progress import Progress, unwatched
@@ -41,7 +41,9 @@ METHOD = (
 
 
 def service_report(site: Site, start: Instant, end: Instant, progress: Progress = unwatched) -> Report:
-    record = service_record(site, start, end, int(time.time()), progress)
+    with site.open_journal() as journal:
+        now = site_time(journal)
+    record = service_record(site, start, end, now, progress)
     figures = figures_of(record, site.settings.report)
     against, signs = doubts(record, figures), record.signs
     summary = first_paragraph(site, record, figures, against)
@@ -181,7 +183,9 @@ def _add_proposals(report: Report, proposals: ProposalFigures, currency: str) ->
     sentences = []
     if proposals.outcomes[Outcome.LAPSED]:
         sentences.append(f"Those that lapsed stood for {_hours(proposals.lapsed_hours)}.")
-        if proposals.lapsed_cost_hours and proposals.lapsed_cost_money:
+        if proposals.lapsed_cost_hours and proposals.lapsed_cost_hours.high <= 0:
+            sentences.append("Showing them would have saved nothing more.")
+        elif proposals.lapsed_cost_hours and proposals.lapsed_cost_money:
             hours, money = _range(proposals.lapsed_cost_hours), _about(proposals.lapsed_cost_money.mean)
             sentences.append(f"Showing them would have saved {hours} vehicle-hours more, or {money} {currency}.")
     if proposals.median_wait_minutes is not None:

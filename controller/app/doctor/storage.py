@@ -11,6 +11,7 @@ import numpy as np
 from controller.app.doctor.check import Check
 from controller.app.watchdog import disk_shortage
 from controller.explanations.trust import trust_sentences
+from controller.service.clocks import site_time
 from controller.storage.database import damage
 from controller.storage.journal import history, readings, set_aside
 from controller.storage.journal.database import Journal
@@ -64,7 +65,7 @@ def _no_readings(site: Site) -> Check:
 
 
 def _check_readings(site: Site, journal: Journal, curves: Curves | None) -> Iterator[Check]:
-    subject, now = f"{site.name} data", int(time.time())
+    subject, now = f"{site.name} data", site_time(journal)
     if refused := list(set_aside.between(journal, now - DAY, LATEST)):
         finding = f"Set aside in the last day: {len(refused)}. The latest: {refused[-1].cause}."
         yield Check("warning", subject, finding, "`curbwise export set-aside` lists them.")
