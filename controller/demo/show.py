@@ -17,6 +17,7 @@ from controller.config.loading import Config
 from controller.config.wording import as_text
 from controller.core.state import Decision
 from controller.demo.embedded_broker import embedded_broker, free_port
+from controller.demo.equipment import feed_tables
 from controller.demo.past import fitting_meanwhile, simulate_past
 from controller.demo.roadside import Roadside
 from controller.explanations.calendar import entry_words
@@ -37,7 +38,7 @@ HEADING_EVERY = 24
 """Intervals, so that the link to the console never scrolls far out of sight."""
 
 
-def run_demo(pace_seconds: float, hours: float, seed: int, step_minutes: int = 15) -> None:
+def run_demo(pace_seconds: float, hours: float, seed: int, step_minutes: int) -> None:
     start_logging(logging.WARNING)
     scenario = Scenario()
     with tempfile.TemporaryDirectory(prefix="curbwise-demo-") as folder, embedded_broker() as port:
@@ -47,7 +48,7 @@ def run_demo(pace_seconds: float, hours: float, seed: int, step_minutes: int = 1
                 "data_folder": folder,
                 "mqtt": {"port": port},
                 "console": {"port": free_port()},
-                "sites": {"demo": settings | {"step_minutes": step_minutes}},
+                "sites": {"demo": settings | {"step_minutes": step_minutes} | feed_tables("demo")},
             }
         )
         service = Service(config, Path(folder), readings_clock=True)
@@ -58,13 +59,13 @@ def run_demo(pace_seconds: float, hours: float, seed: int, step_minutes: int = 1
         with (
             fitting_meanwhile(site) as wait_for_planner,
             service.running(),
-            Roadside(trial, config.mqtt, "demo") as roadside,
+            Roadside(trial, config.mqtt, site) as roadside,
         ):
             with working("Fitting the site's model"):
                 if not wait_for_planner():
                     say("The planner is compiled on its first use. Until it is ready, the sign only reacts to jams.")
             say(f"A simulated airport, with 15 minutes passing every {pace_seconds:g} s. Ctrl-C stops it.")
-            say(f"Its MQTT topics are curbwise/demo/# on 127.0.0.1:{port}.")
+            say(f"Its radar, flight board and sign are on the MQTT broker at 127.0.0.1:{port}.")
             _print_calendar(site)
             service.listeners.append(partial(_show_on_sign, service))
             link, shown = _sign_in_link(config), Message.NONE
@@ -72,7 +73,7 @@ def run_demo(pace_seconds: float, hours: float, seed: int, step_minutes: int = 1
             for played in range(round(hours * HOUR / INTERVAL) * per_interval):
                 if played % (HEADING_EVERY * per_interval) == 0:
                     _print_heading(link)
-                _, sign = roadside.play_interval()
+                sign = roadside.play_interval()
                 if trial.world.now % INTERVAL == 0 or sign["message"] != shown:
                     shown = _print_interval(trial.history.last(INTERVAL, trial.world.now), sign, shown)
                 if service.stop.wait(pace_seconds / per_interval):

@@ -9,6 +9,7 @@ from tzlocal import get_localzone_name
 
 from controller.config.loading import Config
 from controller.config.site import SiteSettings
+from controller.core.orders import Mode
 from estimators.errors import InputError
 from estimators.support.documents import explain
 
@@ -21,6 +22,7 @@ def write_config(
     step_minutes: int = 15,
     country: str | None = None,
     region: str | None = None,
+    mode: Mode = Mode.APPROVE,
 ) -> SiteSettings:
     if path.exists():
         raise InputError(f"{path} already exists. Edit it, or name another file with --config.")
@@ -42,6 +44,7 @@ def write_config(
         timezone=settings.timezone.key,
         speed_unit=settings.speed_unit,
         step=step_minutes,
+        mode=mode.value,
         country=f'country = "{holidays.country}"' if holidays or country else '# country = "US"',
         region=f'region = "{holidays.region}"' if region else f'# region = "{min(holidays.regions, default="")}"',
     )

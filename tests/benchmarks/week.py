@@ -43,7 +43,7 @@ def measure(folder, step_minutes, browser):
         home = Home(folder / "home").configure(broker, timezone=scenario.timezone, extra=f"{step_minutes=}")
         trial = simulate_past(home.site(), scenario, more_days=8, seed=1)
         home.run("fit")
-        with ControlRoom(home) as room, Roadside(trial, load_config(home.config_path).mqtt, "main") as roadside:
+        with ControlRoom(home) as room, Roadside(trial, load_config(home.config_path).mqtt, home.site()) as roadside:
             for _ in range(HOUR // (step_minutes * MINUTE)):
                 roadside.play_interval()
             api, page, now, zone = room.client("operator"), browser.new_page(), trial.world.now, home.site().zone

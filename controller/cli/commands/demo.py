@@ -15,7 +15,7 @@ def demo(
     pace: Annotated[float, typer.Option(min=0, metavar="SECONDS", help="Real seconds for each 15 minutes.")] = 4.0,
     hours: Annotated[float, typer.Option(min=0.25, max=720, metavar="N", help="Simulated hours to run for.")] = 336,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="Another seed brings other drivers.")] = 1,
-    step_minutes: Annotated[StepMinutes, typer.Option(help="How often it decides.")] = "15",
+    step_minutes: Annotated[StepMinutes, typer.Option(help="How often it decides.")] = "1",
 ) -> None:
     """Watch it run a simulated airport. Nothing needs setting up.
 

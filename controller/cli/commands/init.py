@@ -6,6 +6,7 @@ import typer
 
 from controller.cli.command import command
 from controller.cli.options import ConfigOptions, CountryOption, RegionOption, StepMinutes
+from controller.core.orders import Mode
 from controller.reports.report import Report, told
 
 commands = typer.Typer()
@@ -22,6 +23,9 @@ def init(
     step_minutes: Annotated[
         StepMinutes, typer.Option(help="How often it decides: as often as detectors report.")
     ] = "15",
+    mode: Annotated[
+        Mode, typer.Option(case_sensitive=False, help="shadow drives no sign, and approve waits for a click.")
+    ] = Mode.APPROVE,
     country: CountryOption = None,
     region: RegionOption = None,
     *,
@@ -30,7 +34,7 @@ def init(
     """Write a commented curbwise.toml."""
     from controller.usecases.starting import write_config
 
-    settings = write_config(config.path, site, timezone, speed_unit, int(step_minutes), country, region)
+    settings = write_config(config.path, site, timezone, speed_unit, int(step_minutes), country, region, mode)
     return told(
         {
             "config": str(config.path),
@@ -38,6 +42,7 @@ def init(
             "timezone": settings.timezone.key,
             "speed_unit": settings.speed_unit,
             "step_minutes": settings.step_minutes,
+            "mode": mode,
             "country": settings.holidays.country,
             "region": settings.holidays.region,
         },

@@ -1,20 +1,24 @@
 """`curbwise simulate airport`, and curbwise itself as a simulated airport's policy."""
 
 import csv
+import json
 
 import numpy as np
 import pytest
+import tomlkit
 
 from controller.config.loading import load_config
 from controller.demo import roadside
+from controller.demo.equipment import feed_tables
 from controller.storage.journal import history as journal_history
 from controller.usecases.autopilot import Autopilot
 from controller.usecases.models import site_rules
+from estimators.domain.vocabulary import Message
 from simulators.airport.own_engine import Airport
 from simulators.policies.rivals import rival
 from simulators.scenario.description import Scenario
 from simulators.scenario.files import DEFAULT, SHIPPED, find_scenario
-from simulators.trial.record import Trial
+from simulators.trial.record import Showing, Trial
 
 SIMULATE = ("simulate", "airport")
 CHICAGO = {"timezone": "America/Chicago"}
@@ -116,9 +120,27 @@ def test_live_play_works_on_an_empty_site_and_through_a_silent_detector(home, mo
     assert sum("Arrivals detector sent no reading" in row["reason"] for row in home.export("decisions")) == 2
 
 
+def test_played_as_radar_and_a_board_in_two_parts_a_day_is_stored_as_it_was_simulated(home, mosquitto):
+    tables = tomlkit.dumps({"sites": {"main": json.loads(json.dumps(feed_tables("main")))}})
+    store_history(home.configure(mosquitto, speeds=True, mode="shadow", tables=tables, **CHICAGO), "--days", 1)
+    with home.service("--clock", "readings"):
+        home.run(*SIMULATE, "--live", "--days", 1, "--hours", 2)
+        rest = home.json(*SIMULATE, "--live", "--days", 1, "--hours", 4)
+    assert (rest["from"], rest["to"]) == ("2026-03-24T02:00:00-05:00", "2026-03-24T06:00:00-05:00")
+    trial = Trial(Airport(Scenario(first_day="2026-03-24"), 1, 1, step_minutes=1))
+    trial.run(lambda _: Showing(Message.NONE), 6 * 60)
+    with home.site().open_journal() as journal:
+        stored = journal_history.load(journal, trial.history.start, trial.world.now)
+    np.testing.assert_array_equal(stored.flow, trial.so_far.flow)
+    np.testing.assert_allclose(stored.speed, trial.so_far.speed, atol=0.01)
+    flying = [row for row in home.export("flights", "--from", "2026-03-24") if row["cancelled"] == "false"]
+    assert len(flying) == len(trial.history.flights.as_known_at(trial.world.now - 900))
+    assert not home.export("set-aside")
+
+
 def test_a_service_on_the_wall_clock_is_told_nothing_that_it_keeps(home, mosquitto, monkeypatch):
     with home.configure(mosquitto, speeds=True, **CHICAGO).service():
-        with roadside.Roadside(Trial(Airport(Scenario(), 1, 1)), load_config(home.config_path).mqtt, "main"):
+        with roadside.Roadside(Trial(Airport(Scenario(), 1, 1)), load_config(home.config_path).mqtt, home.site()):
             monkeypatch.setattr(roadside, "PATIENCE_SECONDS", 2)  # now that it is online
         assert "It must run with --clock readings" in home.refusal(*SIMULATE, "--live", "--days", 1)
     assert (home.export("readings"), home.export("flights")) == ([], [])

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 Sign = Literal["operator", "threshold", "dark", "hindsight"]
+BROADCAST_PACE_SECONDS = 5
 
 
 @command(commands)
@@ -28,6 +29,9 @@ def airport(
         Path | None, typer.Option(metavar="FOLDER", help="Write readings, signs, flights and the truth here.")
     ] = None,
     live: Annotated[bool, typer.Option("--live", help="Play over MQTT to `curbwise run --clock readings`.")] = False,
+    broadcast: Annotated[
+        bool, typer.Option("--broadcast", help="Publish as radar and a flight board, for `feeds listen` to hear.")
+    ] = False,
     write_scenario: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the scenario with comments, to edit, and stop.")
     ] = None,
@@ -44,8 +48,20 @@ def airport(
         Sign | None, typer.Option(case_sensitive=False, help="Who works the sign, unless --live. Default: operator.")
     ] = None,
     pace: Annotated[
-        float, typer.Option(min=0, max=900, metavar="SECONDS", help="With --live, real seconds for each 15 minutes.")
-    ] = 0,
+        float | None,
+        typer.Option(
+            min=0,
+            max=900,
+            metavar="SECONDS",
+            help="Real seconds for 15 minutes. Default: 0 if --live, 5 if --broadcast.",
+        ),
+    ] = None,
+    hours: Annotated[
+        float | None, typer.Option(min=0.01, max=30000, metavar="N", help="Stop playing after so many simulated hours.")
+    ] = None,
+    until_proposal: Annotated[
+        bool, typer.Option("--until-proposal", help="With --live, stop at a proposal, so that you can approve it.")
+    ] = False,
     step_minutes: Annotated[
         StepMinutes | None, typer.Option(help="What a reading covers. Default: 15 or, with --live, the site's step.")
     ] = None,
@@ -69,8 +85,9 @@ def airport(
     dark       Never lit.
     hindsight  Knows every vehicle to come, and obeys no guard. Own engine only.
 
-    --live starts on the day after the site's last reading, and needs the site's time zone and unit. Ctrl-C stops it and
-    prints the result so far.
+    --live carries on from the site's last reading, so --days 1 finishes that day. It needs the site's time zone and
+    unit. Ctrl-C stops it and prints the result so far. It speaks as per-lane radar to a site with feeds for
+    simradar/SITE/upper and simradar/SITE/lower, and as a flight board to one with feeds for simboard/SITE/#.
     """
     from controller.reports.progress import counting
     from controller.reports.simulated_airport import history_report
@@ -78,12 +95,21 @@ def airport(
     from controller.usecases import simulate_airport
     from simulators.scenario.files import find_scenario
 
-    if write_scenario and (out or live):
-        raise InputError("--write-scenario runs nothing, so it does not go with --out or --live.")
-    if live and sign:
-        raise InputError("With --live the service works the sign, so leave out --sign.")
-    if not (write_scenario or live or out):
-        raise InputError("Say what to do: --out FOLDER for a history, --live, or --write-scenario FILE.")
+    mistakes = {
+        "--write-scenario runs nothing, so it does not go with --out, --live or --broadcast.": write_scenario
+        and (out or live or broadcast),
+        "With --live the service works the sign, so leave out --sign.": live and sign,
+        "--broadcast only publishes, so leave out --live, --out, --sign and --step-minutes.": broadcast
+        and (live or out or sign or step_minutes),
+        "--hours needs --live or --broadcast.": hours and not (live or broadcast),
+        "--until-proposal needs --live.": until_proposal and not live,
+        "Say what to do: --out FOLDER for a history, --live, --broadcast, or --write-scenario FILE.": not (
+            write_scenario or live or out or broadcast
+        ),
+    }
+    for mistake, is_made in mistakes.items():
+        if is_made:
+            raise InputError(mistake)
     if write_scenario:
         simulate_airport.write_scenario(find_scenario(scenario), write_scenario)
         next_step = f"curbwise simulate airport --scenario {shlex.quote(str(write_scenario))} --out history"
@@ -91,13 +117,15 @@ def airport(
     run = simulate_airport.AirportRun(
         find_scenario(scenario), _engine(engine), days, seed, out, step_minutes=int(step_minutes or 15)
     )
-    if live:
-        from controller.demo.live import play_live
+    if live or broadcast:
+        from controller.demo import live as playing
 
-        here = site.open()
+        here, mqtt = site.open(), site.load().mqtt
+        if broadcast:
+            return playing.broadcast(run, mqtt, here, pace or BROADCAST_PACE_SECONDS, hours)
         if step_minutes and run.step_minutes != here.settings.step_minutes:
             raise InputError(f"--live plays at the site's step_minutes, which is {here.settings.step_minutes}.")
-        return play_live(run, site.load().mqtt, here, pace)
+        return playing.play_live(run, mqtt, here, pace or 0, hours, until_proposal)
     return history_report(run, simulate_airport.make_history(run, sign or "operator", counting, warn))
 
 
