@@ -7,7 +7,6 @@ import pytest
 
 from controller.storage.journal import actions, calendar
 from controller.usecases.calendar_form import EntryForm
-from estimators.domain.vocabulary import ROADWAYS
 from estimators.errors import InputError
 from tests.support.home import Home
 
@@ -170,7 +169,7 @@ def test_a_price_edited_in_the_airports_file_is_not_cancelled_in_silence(flying)
         assert f"As a real change they give Departures {after[0] / today[0] - 1:+.1%}" in caution
     home.run("choice", "airport", "install", "airport.toml")
     assert f"do not respond to them: {edit}" in notices(*ahead)
-    rows = [f"2026-06-01 {n // 4}:{n % 4 * 15:02},{road},{50 + n},24.{n}" for n in range(60) for road in ROADWAYS]
+    rows = [f"2026-06-01 {n // 4}:{n % 4 * 15:02},departures,{50 + n},24.{n}" for n in range(60)]
     home.run("import", "readings", home.write("r.csv", "\n".join(["time,roadway,flow,speed", *rows])))
     assert edit in notices("fit")
 
