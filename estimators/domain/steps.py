@@ -12,8 +12,10 @@ from estimators.support.arrays import Bools, Floats, Ints
 
 LEAST_COVER = 2 / 3
 """Of 15 minutes, for their steps to be scaled up to a reading. One lost step of five minutes leaves that much."""
-STEADY_SECONDS, STEADY_VEHICLES = 3 * MINUTE, 10
-"""The present speed is the median over at least this long and this many vehicles, so that one odd minute is ignored."""
+STEADY_SECONDS, STEADY_VEHICLES = 3 * MINUTE, 40
+"""The present speed is the median over at least this long and this many vehicles, since drivers' speeds differ."""
+SUDDEN_VEHICLES, SUDDEN_FACTOR = 10, 4 / 3
+"""So few vehicles are believed only if their speed differs from that by this factor, which chance does not give."""
 STOPPED_SECONDS, MISSED_VEHICLES, TRICKLE_SHARE = 2 * MINUTE, 16, 0.05
 """Traffic has stopped dead once, for at least this long, this many vehicles were due and at most this share came.
 Even in bunches of two, traffic leaves such a gap by chance one time in 3,000."""
@@ -80,13 +82,17 @@ class Steps:
 
     def present_speed(self, column: int) -> float:
         """NaN if no vehicle was timed in the last 15 minutes."""
+        steady, latest = (self._latest_speed(column, vehicles) for vehicles in (STEADY_VEHICLES, SUDDEN_VEHICLES))
+        return steady if steady / SUDDEN_FACTOR < latest < steady * SUDDEN_FACTOR else latest
+
+    def _latest_speed(self, column: int, least_vehicles: int) -> float:
         speeds, vehicles = [], 0.0
         last = slice(-1, -self.per_interval - 1, -1)
         for flow, speed in zip(self.flow[last, column].tolist(), self.speed[last, column].tolist(), strict=True):
             if not math.isnan(speed):
                 speeds.append(speed)
                 vehicles += flow
-                if len(speeds) * self.seconds >= STEADY_SECONDS and vehicles >= STEADY_VEHICLES:
+                if len(speeds) * self.seconds >= STEADY_SECONDS and vehicles >= least_vehicles:
                     break
         return median(speeds) if speeds else math.nan
 

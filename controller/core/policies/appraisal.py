@@ -74,7 +74,8 @@ def judge(appraisal: Appraisal, terms: Terms, situation: Situation) -> Proposal 
 
 def _planned(appraisal: Appraisal, terms: Terms, situation: Situation) -> Proposal | None:
     roadway, risk = appraisal.roadway, _risk(appraisal, situation, appraisal.jam_chance)
-    pays = appraisal.gain_hours > WORTHWHILE_HOURS
+    # A short step's gain is noisy, and a message that goes dark must rest, so less will keep it lit than starts it.
+    pays = appraisal.gain_hours > WORTHWHILE_HOURS * situation.recent.steps.seconds / INTERVAL
     believable = risk.congested or appraisal.warning_chance >= terms.trust.least_chance
     wanted = pays if situation.wanted is roadway.relief else believable and terms.is_worth_starting(appraisal)
     if wanted and roadway.relief in situation.allowed:

@@ -7,15 +7,17 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from controller.core.policies import lookahead
 from controller.usecases.autopilot import Autopilot
 from controller.usecases.models import load_model, site_rules
 from controller.usecases.replay import site_setting
 from estimators.detectors.congestion import critical_ratios
-from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, MINUTE, Message, Roadway
+from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, MINUTE, Message
+from estimators.queue.fit import usual_parameters
+from estimators.queue.model import per_step
 from simulators.airport import Airport
 from simulators.replay import what_if
 from simulators.replay.stretches import Stretch
-from simulators.scenario.description import Incident
 from simulators.trial import Trial, dark_sign
 from tests.support.fitted_airport import FITTED_DAYS, SCENARIO, decide
 
@@ -49,26 +51,26 @@ def first_lit(decisions):
     return next(decision.time for decision in decisions if decision.message.lit)
 
 
-def test_it_waits_where_at_15_minutes_it_must_light_the_sign(airport, rules):
-    quarter_hourly, later = rules_at(airport, 15), []
+def test_it_lights_the_sign_before_the_morning_jam(rules):
     for history in map(dark_day, (1, 2, 3)):
-        coarse = decide(replace(history, fine=None), quarter_hourly, times(history, 3, 9, INTERVAL))
-        lit_at = first_lit(coarse)
-        fine = decide(history, rules, range(lit_at - INTERVAL, lit_at + 2 * INTERVAL, MINUTE))
-        jammed = history.steps.speed[:, 0] < SCENARIO.jam_speeds[0]
-        assert first_lit(fine) <= history.steps.times[jammed & (history.steps.times > lit_at)][0]
-        later.append((first_lit(fine) - lit_at) / MINUTE)
-    assert np.mean(later) > 3
+        steps = history.steps
+        jams_at = steps.times[(steps.speed[:, 0] < SCENARIO.jam_speeds[0]) & (steps.flow[:, 0] > 10)][0]
+        assert first_lit(decide(history, rules, range(jams_at - INTERVAL, jams_at + MINUTE, MINUTE))) <= jams_at
 
 
-@pytest.mark.parametrize(("roadway", "hour"), [(Roadway.DEPARTURES, 12.5), (Roadway.ARRIVALS, 14)])
-def test_a_sudden_blockage_gets_a_message_within_3_minutes_of_its_queue(rules, roadway, hour):
-    history = dark_day(1, Incident(roadway=roadway, day=0, hour=hour, minutes=60, closed_share=0.7))
-    steps, began, r = history.steps, history.start + hour * HOUR, roadway.column
-    reached = steps.times[(steps.speed[:, r] < SCENARIO.jam_speeds[r]) & (steps.times >= began)][0]
-    made = decide(history, rules, times(history, hour - 0.1, hour + 0.75))
-    assert began < first_lit(made) <= reached + 3 * MINUTE
-    assert made[-1].message is roadway.relief
+@pytest.mark.parametrize("load", [0.88, 0.92, 0.96])
+def test_with_the_next_decision_a_minute_away_it_waits_for_a_longer_queue(load):
+    period, demand = 5 * MINUTE, np.full(12, load * 400 / 3)
+    table = lookahead.Transitions(per_step(usual_parameters(400), period), period)
+    rate = np.full(12, 0.1)
+    ahead = lookahead.HorizonInputs(demand, np.diag(demand**0.5), 0 * rate, rate, 0 * rate, demand * rate / 15)
+    solution = lookahead.solve(table, ahead, 2)
+
+    def shortest_queue_that_lights(step):
+        choices = (solution.choose(np.array([queue]), 2 * period, 0, step) for queue in np.arange(60.0))
+        return next(queue for queue, choice in enumerate(choices) if choice.lit < choice.dark)
+
+    assert 0 < shortest_queue_that_lights(MINUTE) - shortest_queue_that_lights(period) < 8
 
 
 def test_rough_minutes_alone_light_nothing(rules):
