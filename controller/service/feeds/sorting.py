@@ -1,7 +1,7 @@
 """Sorts what was overheard on a broker into feeds: one for each roadway's detectors, or each side of a flight board."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from paho.mqtt.client import topic_matches_sub
 
@@ -16,19 +16,28 @@ _WAYS: dict[Roadway | None, Direction] = {Roadway.DEPARTURES: Direction.DEPARTUR
 def suggest_feeds(
     topic: str, arrivals: Sequence[Arrival], site: SiteSettings, roadway: Roadway | None
 ) -> list[Suggestion]:
-    """`roadway` is that of everything heard, if the user gave it."""
-    by_side: dict[Roadway | None, list[Arrival]] = defaultdict(list)
-    for arrival in arrivals:
-        by_side[roadway or named_roadway(arrival.topic)].append(arrival)
-    suggestions: list[Suggestion] = []
-    for side, heard in by_side.items():
-        board = suggest_flights(topic, heard, site.timezone, site.flights, _WAYS.get(side))
-        rest = [arrival for arrival in heard if not board or arrival.topic not in board.topics]
-        suggestions += filter(None, (suggest(topic, rest, site.timezone, side), board))
+    """`roadway` is the user's word for every detector, and for a board whose topic names no side."""
+    boards = [
+        suggest_flights(topic, heard, site.timezone, site.flights, _WAYS.get(side))
+        for side, heard in _by_side(arrivals, lambda name: named_roadway(name) or roadway).items()
+    ]
+    rest = [arrival for arrival in arrivals if not any(board and arrival.topic in board.topics for board in boards)]
+    detectors = [
+        suggest(topic, heard, site.timezone, side)
+        for side, heard in _by_side(rest, lambda name: roadway or named_roadway(name)).items()
+    ]
+    suggestions = [each for each in (*detectors, *boards) if each]
     # A heartbeat has a time too.
     suggestions = [each for each in suggestions if each.is_flights or "speed" in each.table] or suggestions
     everything = {arrival.topic for arrival in arrivals}
     return [_narrowed(each, everything - each.topics) for each in suggestions]
+
+
+def _by_side(arrivals: Sequence[Arrival], side: Callable[[str], Roadway | None]) -> dict[Roadway | None, list[Arrival]]:
+    sides = defaultdict(list)
+    for arrival in arrivals:
+        sides[side(arrival.topic)].append(arrival)
+    return sides
 
 
 def _narrowed(suggestion: Suggestion, others: Collection[str]) -> Suggestion:

@@ -108,3 +108,8 @@ ONE = {"flight": "UA1", "scheduled": stamp(T), "direction": "arrival", "codeshar
 def test_a_flight_board_is_not_taken_for_a_detector(topic, message, table, is_ready):
     (one,) = tables({topic: message})
     assert (one.key, one.table, one.is_ready) == ("flights.feeds", {"topic": "#"} | table, is_ready)
+
+
+def test_a_detectors_roadway_does_not_turn_a_boards_arrivals_into_departures():
+    found = tables({"r/1": radar(), "fids/arr": [LEG]}, Roadway.DEPARTURES)
+    assert [each.table.get("roadway") or each.table["direction"] for each in found] == ["departures", "'arrival'"]
