@@ -183,6 +183,9 @@ def site_status(service: ServiceView, snapshot: Snapshot) -> SiteStatus:
         unreached=[UnreachedSign(**each._asdict()) for each in delivery.unreached(snapshot, service.broker_online())],
         roadways={roadway: roadway_status(roadway) for roadway in ROADWAYS},
         forecast=forecast,
-        health=[PartHealth(**part._asdict()) for part in health.parts(service, snapshot)],
+        health=[
+            PartHealth(name=part.name, condition=part.condition, detail=part.detail)
+            for part in health.parts(service, snapshot)
+        ],
         alarms=list(map(active_alarm, snapshot.alarms)),
     )

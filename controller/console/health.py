@@ -33,6 +33,8 @@ class PartStatus(NamedTuple):
     detail: str
     roadway: Roadway | None = None
     """For a detector."""
+    lane: str = ""
+    """For a lane, its name within the feed that is listed before it."""
 
 
 def parts(service: ServiceView, snapshot: Snapshot) -> list[PartStatus]:
@@ -77,7 +79,8 @@ def _feed(snapshot: Snapshot, status: FeedStatus) -> Iterator[PartStatus]:
             Condition.WARNING if lane.trouble else Condition.UNUSED if lane.closed or failing else Condition.GOOD
         )
         if lane.name != feed.name or lane.trouble:
-            yield PartStatus(lane.name, condition, lane.detail)
+            short = lane.name.replace(f"{feed.name} lane ", "Lane ")
+            yield PartStatus(lane.name, condition, lane.detail, lane=short)
 
 
 def _flights(snapshot: Snapshot) -> PartStatus:
