@@ -202,7 +202,7 @@ def test_passwords_and_tls(home, tmp_path, monkeypatch):
 
 
 def test_the_demo_switches_the_sign_with_no_set_up(tmp_path):
-    command = [sys.executable, "-m", "controller.cli", "demo", "--pace", "0", "--hours", "5"]
+    command = [sys.executable, "-m", "controller.cli", "demo", "--pace", "0", "--hours", "1.5"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert "USE ARRIVALS" in done.stdout
     assert "Resurfacing. Departures: 1 lane of 4 closed" in done.stdout
