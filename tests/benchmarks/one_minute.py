@@ -3,7 +3,7 @@
     python -m tests.benchmarks.one_minute [--engine own|sumo] [--quick]
 
 It takes the options of `control`. One model, fitted on 15-minute history, serves both steps. Every policy meets the
-same drivers in a world that reports each minute. At one minute a message stays lit for 10 minutes, and at 15 for 30.
+same drivers in a world that reports each minute. Only the step differs from the default settings.
 """
 
 import numpy as np
@@ -22,7 +22,7 @@ def main():
     if options.rivals_only:
         return
     model = bench.fitted_model(history)
-    sites = {"curbwise at 15": bench.site(), "curbwise": bench.site(step_minutes=1, min_lit_minutes=10)}
+    sites = {"curbwise at 15": bench.site(), "curbwise": bench.site(step_minutes=1)}
     for name, site in sites.items():
         rules = site_rules(site, model)
         scores[name] = np.array([bench.curbwise_score(rules, seed) for seed in seeds])

@@ -65,7 +65,7 @@ def main():
             rules = site_rules(site, model)
             contenders = {
                 "reacting": replace(rules, policy=ReactiveRule()),
-                "always planning": site_rules(site, model.model_copy(update={"scores": None})),
+                "always planning": site_rules(site, model.model_copy(update={"scores": None, "history_start": 0})),
                 "curbwise": rules,
             }
             stances = " and ".join(trust.stance for trust in site_trust(site, model))
