@@ -126,9 +126,9 @@ def _all_are_in(journal: Journal, start: Instant, step: int) -> bool:
     """Whether a step has every reading that it will get. Once a closed roadway falls silent, it is not waited for."""
     if readings.is_complete(journal, start, step):
         return True
-    heard = {reading.roadway for reading in readings.between(journal, start - step, start + step, step)}
-    if len(heard) != 1 or not any(readings.between(journal, start, start + step, step)):
+    missing = [roadway for roadway in ROADWAYS if not readings.at(journal, start, roadway, step)]
+    if len(missing) != 1 or readings.at(journal, start - step, missing[0], step):
         return False
-    (silent,), end = set(ROADWAYS) - heard, start + step
+    (silent,), end = missing, start + step
     closure = first(calendar.events_around(journal, start, end).known_at(), empties, silent, start, end)
     return bool(closure and closure.start <= start and end <= closure.end)

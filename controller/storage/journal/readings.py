@@ -69,7 +69,9 @@ def between(journal: Journal, start: Instant, end: Instant, step: int = INTERVAL
 
 
 def at(journal: Journal, time: Instant, roadway: Roadway, step: int = INTERVAL) -> Reading | None:
-    return {reading.roadway: reading for reading in between(journal, time, time + 1, step)}.get(roadway)
+    query = f"SELECT flow, speed FROM {TABLES[step]} WHERE time = ? AND roadway = ?"
+    found = journal.sql.execute(query, (time, roadway.value)).fetchone()
+    return Reading(time, roadway, *found) if found else None
 
 
 def remove(journal: Journal, time: Instant, roadway: Roadway, step: int = INTERVAL) -> None:

@@ -285,7 +285,7 @@ def test_one_days_history_is_enough_to_plan_the_next(home):
 
 
 def test_a_configured_capacity_is_not_said_to_come_from_jams(home):
-    history = free_flowing(simulated(0, 2))
+    history = free_flowing(simulated(0, 7))
     text = store(home.configure(timezone=ZONE, tables="[sites.main.arrivals]\ncapacity = 400\n"), history).run("fit")
     departures, arrivals = (line for line in text.splitlines() if "never jams" in line)
     assert departures.endswith("the capacity is only the most that was seen.")
@@ -304,7 +304,7 @@ def test_a_trial_that_ends_before_the_kept_start_is_told_why(home):
 
 
 def test_the_live_outlook_ends_where_the_recorded_day_does(home):
-    history = simulated(0, 3)
+    history = simulated(0, 7)
     history = replace(history, flights=history.flights[np.zeros(len(history.flights), bool)])
     daytime = history.without(np.column_stack([(history.hour_of_day < 6) | (history.hour_of_day >= 20)] * 2))
     rules = site_rules(home.site(), roughly(home.site(), daytime))

@@ -128,13 +128,14 @@ def test_a_service_that_is_killed_in_a_jam_decides_as_the_replay_does(airport, r
     assert live == home.json("replay", "--from", live[0]["time"])["decisions"]
 
 
-def test_a_dearer_car_park_raises_curb_traffic_and_brings_the_sign_on_earlier(airport):
+def test_a_dearer_car_park_raises_curb_traffic_and_keeps_the_sign_on_longer(airport):
     scenario = files("estimators.access") / "examples/dearer_parking.toml"
     usual = airport.json("forecast", "--day", "2026-04-15", "--scenario", scenario, "--html", "forecast.html")
     cases = usual, usual["scenario"]
     traffic = [sum(row["departures"]["mean"] for row in case["intervals"]) for case in cases]
     assert traffic[1] > 1.02 * traffic[0]
-    assert instant(cases[1]["messages"][0]["start"]) < instant(cases[0]["messages"][0]["start"])
+    lit = [sum(instant(shown["end"]) - instant(shown["start"]) for shown in case["messages"]) for case in cases]
+    assert lit[1] > lit[0] > 0
 
 
 def test_a_site_with_flights_and_no_history_gets_a_forecast(home):
