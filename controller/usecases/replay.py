@@ -95,11 +95,12 @@ def replay_site(site: Site, start: Instant, end: Instant, progress: Progress = u
     weeks, sound = len(jobs), sound_history(history, rules.curves)
     if setting := site_setting(site, model, sound.between(first, last)):
         try_signs = partial(what_if.try_signs, setting, partial(Autopilot, rules), step=site.step_seconds)
-        jobs += [partial(try_signs, *stretch) for stretch in what_if.stretches(sound, first, site.step_seconds)]
+        # These take longest at a short step, so they go first and the cores finish together.
+        jobs[:0] = [partial(try_signs, *stretch) for stretch in what_if.stretches(sound, first, site.step_seconds)]
     cores = cores if len(period) * INTERVAL // site.step_seconds >= WORTH_PROCESSES else 1
     results = list(progress(_run(jobs, cores), "Replaying", len(jobs)))
-    worth = what_if.summarise(results[weeks:]) if results[weeks:] else None
-    decisions = [decision for week in results[:weeks] for decision in week]
+    worth = what_if.summarise(results[:-weeks]) if results[:-weeks] else None
+    decisions = [decision for week in results[-weeks:] for decision in week]
     return Replay(period, rules.curves, model, decisions, worth, setting, site.step_seconds, trial is not None)
 
 

@@ -74,11 +74,13 @@ class Steps:
         if per == 1:
             return flow[:, 0], speed[:, 0], lit[:, 0]
         counted, timed = np.isfinite(flow), np.isfinite(speed) & (flow > 0)
-        steps, weights = counted.sum(axis=1), np.where(timed, flow, 0)
+        # Ones times a block sums it several times faster than `sum` does along a middle axis.
+        ones, vehicles = np.ones(per), np.where(timed, flow, 0)
+        steps = ones @ counted
         with np.errstate(invalid="ignore", divide="ignore"):
-            total = np.where(steps >= LEAST_COVER * per, np.where(counted, flow, 0).sum(axis=1) * per / steps, np.nan)
-            mean = np.where(timed, speed * flow, 0).sum(axis=1) / weights.sum(axis=1)
-        return total, np.where(np.isnan(total), np.nan, mean), lit.mean(axis=1)
+            total = np.where(steps >= LEAST_COVER * per, ones @ np.where(counted, flow, 0) * per / steps, np.nan)
+            mean = ones @ np.where(timed, speed * flow, 0) / (ones @ vehicles)
+        return total, np.where(np.isnan(total), np.nan, mean), ones @ lit / per
 
     def present_speed(self, column: int) -> float:
         """NaN if no vehicle was timed in the last 15 minutes."""
