@@ -15,6 +15,7 @@ def open_week(page, with_days=False):
     if not with_days:
         page.route("**/week/days*", lambda route: route.fulfill(body=""))
     page.get_by_role("link", name="Week", exact=True).click()
+    page.wait_for_url("**/week")  # and for its load, since the buttons show before their scripts have run
 
 
 def say(page, **typed):
