@@ -14,12 +14,13 @@ from pydantic import PositiveFloat, model_validator
 
 from estimators.domain.vocabulary import INTERVAL, MINUTE
 from estimators.support.arrays import Floats
-from estimators.support.compiled import kernel
+from estimators.support.compiled import inlined
 from estimators.support.documents import Frozen
 
 SUBSTEP = 3 * MINUTE
 """The queue is moved in parts no longer than this."""
 SUBSTEPS = INTERVAL // SUBSTEP
+SHOCK_ROWS = 4096
 
 
 class QueueParameters(NamedTuple):
@@ -95,12 +96,12 @@ def shocks(seconds: int = INTERVAL) -> Floats:
     A row holds the unevenness of arrivals within a step (summing to zero), then that of service.
     """
     parts = math.ceil(seconds / SUBSTEP)
-    draws = np.random.default_rng(0).standard_normal((2048, 2, parts))
+    draws = np.random.default_rng(0).standard_normal((SHOCK_ROWS // 2, 2, parts))
     draws[:, 0] -= draws[:, 0].mean(axis=1, keepdims=True)
     return np.stack([draws, -draws], axis=1).reshape(-1, 2 * parts)
 
 
-@kernel
+@inlined
 def advance(
     p: QueueParameters, queue: float, arrivals: float, loss: float, shock: Floats
 ) -> tuple[float, float, float]:
@@ -118,7 +119,7 @@ def advance(
     return queue, (total - least - most) / (parts - 2) if parts > 2 else total / parts, total / parts
 
 
-@kernel
+@inlined
 def observe(
     p: QueueParameters, before: float, after: float, median_queue: float, arrivals: float
 ) -> tuple[float, float, float]:

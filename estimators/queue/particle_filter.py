@@ -25,14 +25,15 @@ import numpy as np
 
 from estimators.domain.vocabulary import INTERVAL
 from estimators.queue.cuts import true_cut
-from estimators.queue.model import QueueParameters, advance, observe, shocks
+from estimators.queue.model import SHOCK_ROWS, QueueParameters, advance, observe, shocks
 from estimators.support.arrays import Bools, Floats, Ints, runs
-from estimators.support.compiled import kernel
+from estimators.support.compiled import inlined, kernel
 
 DEMAND, LOSS, SHOCK_ROW, QUEUE, LEVEL, CUT_ERROR = range(FIELDS := 6)
-"""A particle's fields. The first three are kept for each interval."""
+"""The particles' array has a row for each of these. The first three are kept for each interval."""
 EVENT, EVENT_SIZE, LOSS_SIZE, PROPOSAL, NORMAL = range(DRAWS := 5)
 """What each of a particle's draws decides. The last is normal, and the rest are uniform."""
+Draws = tuple[float, float, float, float, float]
 STRATA, BLOCKS = 64, 67
 """Each block of draws covers its range evenly. The number of blocks is prime, so that their order seldom repeats."""
 HISTORY_PARTICLES = 128
@@ -136,8 +137,8 @@ def _draws() -> Floats:
 def track(
     parameters: QueueParameters, evidence: Evidence, particles: int, seed: int = 0, start: FilterState | None = None
 ) -> Track:
-    start = start or FilterState(np.zeros((1, FIELDS)), evidence.level_variance)
-    start = start._replace(particles=np.resize(start.particles, (particles, FIELDS)))
+    start = start or FilterState(np.zeros((FIELDS, 1)), evidence.level_variance)
+    start = start._replace(particles=start.particles.repeat(particles // start.particles.shape[1], axis=1))
     paths = np.empty((3, len(evidence.flow), particles))
     log_likelihood, last, variance = _filter(
         parameters, evidence, start, paths, seed, shocks(evidence.seconds), _draws()
@@ -145,9 +146,9 @@ def track(
     return Track(
         log_likelihood=log_likelihood,
         state=FilterState(last, variance, start.rows_done + len(evidence.flow), bool(evidence.cut[-1:].any())),
-        queue=last[:, QUEUE],
-        loss=last[:, LOSS],
-        cut_error=last[:, CUT_ERROR],
+        queue=last[QUEUE],
+        loss=last[LOSS],
+        cut_error=last[CUT_ERROR],
         demand=paths[DEMAND],
         losses=paths[LOSS],
         shock_rows=paths[SHOCK_ROW],
@@ -168,21 +169,21 @@ def draw_history(parameters: QueueParameters, evidence: Evidence, seed: int) -> 
     return demand, hidden.losses[:, pick], hidden.shock_rows[:, pick].astype(np.int64)
 
 
-@kernel
+@inlined
 def _student(error: float, scale: float) -> float:
     """The density of Student's t with 5 degrees of freedom, whose tails forgive what the model leaves out."""
     base = 1 + (error / scale) ** 2 / 5
     return STUDENT_PEAK / (scale * base * base * base)
 
 
-@kernel
+@inlined
 def _normal(error: float, scale: float) -> float:
     return float(NORMAL_PEAK / scale * np.exp(-0.5 * (error / scale) ** 2))
 
 
-@kernel
+@inlined
 def _draw_event(
-    p: QueueParameters, queue: float, loss: float, flow: float, slow: bool, share: float, taken: float, u: Floats
+    p: QueueParameters, queue: float, loss: float, flow: float, slow: bool, share: float, taken: float, u: Draws
 ) -> tuple[float, float, float]:
     """The queue and lost capacity after incidents and surprises, and the draw's weight.
 
@@ -206,16 +207,16 @@ def _draw_event(
     return queue, loss if u[EVENT_SIZE] > p.loss_ends else 0.0, weight
 
 
-@kernel
-def _draw_blockage(p: QueueParameters, queue: float, expected: float, u: Floats) -> tuple[float, float]:
+@inlined
+def _draw_blockage(p: QueueParameters, queue: float, expected: float, u: Draws) -> tuple[float, float]:
     """The queue, and a loss that leaves less capacity than the expected demand."""
     shortest, longest = BLOCKAGE_QUEUES
     seen = p.slowing_queue * shortest * (longest / shortest) ** u[EVENT_SIZE]
     return max(queue, seen), min(1 - min(expected / p.capacity, 1) * u[LOSS_SIZE], MOST_LOSS)
 
 
-@kernel
-def _draw_demand(centre: float, spread: float, suggested: float, miscount: float, u: Floats) -> tuple[float, float]:
+@inlined
+def _draw_demand(centre: float, spread: float, suggested: float, miscount: float, u: Draws) -> tuple[float, float]:
     """A demand and its weight. Half of the draws try what the flow suggests, if it suggests anything."""
     guided = not np.isnan(suggested)
     demand = suggested + miscount * u[NORMAL] if guided and u[PROPOSAL] < 0.5 else centre + spread * u[NORMAL]
@@ -225,56 +226,110 @@ def _draw_demand(centre: float, spread: float, suggested: float, miscount: float
     return max(0.0, demand), ((1 - OUTLIER_DEMAND_CHANCE) * expected + OUTLIER_DEMAND_CHANCE * outlier) / tried
 
 
+@inlined
+def _all_lost(cut: float, cut_deviation: float, loss: float, cut_error: float) -> float:
+    return 1 - (1 - loss) * (1 - true_cut(cut, cut_deviation * cut_error)) if cut else loss
+
+
 @kernel
-def _all_lost(e: Evidence, t: int, particle: Floats) -> float:
-    if not e.cut[t]:
-        return float(particle[LOSS])
-    return float(1 - (1 - particle[LOSS]) * (1 - true_cut(e.cut[t], e.cut_deviation[t] * particle[CUT_ERROR])))
+def _draw(
+    p: QueueParameters, e: Evidence, t: int, particles: Floats, spread: float, gain: float, draws: Floats, first: int
+) -> Floats:
+    """Gives each particle its events and its demand in interval t, and returns the weights of those draws."""
+    flow, step_share, weights = e.flow[t], e.seconds / INTERVAL, np.empty(particles.shape[1])
+    expected, scale, kept, gained = e.expected[t], e.scale[t], e.kept[t], e.gained[t]
+    miscount, slow = _miscount(p, flow, e.seconds), e.speed_share[t] < SLOW_SPEED_SHARE
+    tried = TRIED_BLOCKAGE_CHANCE * (slow and step_share < 1)
+    for i in range(len(weights)):
+        row = (first + i) % (STRATA * BLOCKS)
+        u = draws[row, EVENT], draws[row, EVENT_SIZE], draws[row, LOSS_SIZE], draws[row, PROPOSAL], draws[row, NORMAL]
+        queue, loss, level = particles[QUEUE, i], particles[LOSS, i], particles[LEVEL, i]
+        centre = expected + scale * level
+        if 1 - u[EVENT] < tried:
+            queue, loss = _draw_blockage(p, queue, max(centre, 0.0), u)
+            weight = BLOCKAGE_CHANCE * step_share / tried
+        else:
+            queue, loss, weight = _draw_event(p, queue, loss, flow, slow, step_share, tried, u)
+        hidden = max(0.0, queue - p.storage)
+        suggested = (flow - hidden - gained) / kept if hidden < GUIDED_QUEUE_DEVIATIONS * spread else np.nan
+        demand, demand_weight = _draw_demand(centre, spread, suggested, miscount, u)
+        particles[QUEUE, i], particles[LOSS, i], particles[DEMAND, i] = queue, loss, demand
+        particles[LEVEL, i], weights[i] = e.level_keep * (level + gain * (demand - centre)), weight * demand_weight
+    return weights
 
 
 @kernel
 def _move(
-    p: QueueParameters, e: Evidence, t: int, particle: Floats, spread: float, gain: float, u: Floats, shock: Floats
-) -> float:
-    """Takes one particle through interval t, and gives its weight."""
-    flow, step_share = e.flow[t], e.seconds / INTERVAL
-    miscount = p.count_error * flow + LEAST_MISCOUNT * np.sqrt(step_share)
-    slow = e.speed_share[t] < SLOW_SPEED_SHARE
-    centre, tried = e.expected[t] + e.scale[t] * particle[LEVEL], TRIED_BLOCKAGE_CHANCE * (slow and step_share < 1)
-    if 1 - u[EVENT] < tried:
-        queue, loss = _draw_blockage(p, particle[QUEUE], max(centre, 0.0), u)
-        weight = BLOCKAGE_CHANCE * step_share / tried
-    else:
-        queue, loss, weight = _draw_event(p, particle[QUEUE], particle[LOSS], flow, slow, step_share, tried, u)
-    hidden = max(0.0, queue - p.storage)
-    suggested = (flow - hidden - e.gained[t]) / e.kept[t] if hidden < GUIDED_QUEUE_DEVIATIONS * spread else np.nan
-    demand, demand_weight = _draw_demand(centre, spread, suggested, miscount, u)
-    arrivals = demand * e.kept[t] + e.gained[t]
-    particle[LOSS] = loss
-    after, median_queue, _ = advance(p, queue, arrivals, _all_lost(e, t, particle), shock)
-    particle[QUEUE], particle[DEMAND] = after, demand
-    particle[LEVEL] = e.level_keep * (particle[LEVEL] + gain * (demand - centre))
-    if not np.isnan(flow):
-        model_flow, share, scatter = observe(p, queue, after, median_queue, arrivals)
-        weight *= _student(flow - model_flow, miscount)
-        if not np.isnan(e.speed_share[t]):
-            weight *= _student(np.log(e.speed_share[t] / share), scatter)
-    return weight * demand_weight + 1e-300
+    p: QueueParameters, e: Evidence, t: int, particles: Floats, weights: Floats, shock_table: Floats, first: int
+) -> None:
+    """Moves each particle's queue through interval t, and weights it by the reading."""
+    flow, speed_share, kept, gained = e.flow[t], e.speed_share[t], e.kept[t], e.gained[t]
+    cut, cut_deviation, miscount = e.cut[t], e.cut_deviation[t], _miscount(p, flow, e.seconds)
+    before, median_queue = np.empty(len(weights)), np.empty(len(weights))
+    # Two short loops let the processor work on several particles at once.
+    for i in range(len(weights)):
+        row, arrivals = (first + i) % SHOCK_ROWS, particles[DEMAND, i] * kept + gained
+        lost = _all_lost(cut, cut_deviation, particles[LOSS, i], particles[CUT_ERROR, i])
+        before[i], particles[SHOCK_ROW, i] = particles[QUEUE, i], row
+        particles[QUEUE, i], median_queue[i], _ = advance(p, before[i], arrivals, lost, shock_table[row])
+    if np.isnan(flow):
+        return
+    for i in range(len(weights)):
+        arrivals = particles[DEMAND, i] * kept + gained
+        model_flow, share, scatter = observe(p, before[i], particles[QUEUE, i], median_queue[i], arrivals)
+        weights[i] *= _student(flow - model_flow, miscount)
+        if not np.isnan(speed_share):
+            weights[i] *= _student(np.log(speed_share / share), scatter)
+
+
+@inlined
+def _miscount(p: QueueParameters, flow: float, seconds: int) -> float:
+    return float(p.count_error * flow + LEAST_MISCOUNT * np.sqrt(seconds / INTERVAL))
 
 
 @kernel
-def _resample(particles: Floats, weights: Floats, total: float, parents: Ints) -> Floats:
-    """Systematic, in order of queue length, which keeps the likelihood nearly smooth in the constants."""
-    n, children = len(weights), np.empty(particles.shape)
-    ranked, j, reached = np.argsort(particles[:, QUEUE]), -1, 0.0
+def _ranked(queues: Floats) -> Ints:
+    """Their places in rising order. Dealing them into buckets first is several times faster than `argsort`."""
+    n, longest = len(queues), 1e-9
+    for queue in queues:
+        longest = max(longest, queue)
+    buckets, starts, ranked = np.empty(n, np.int64), np.zeros(2 * n + 2, np.int64), np.empty(n, np.int64)
     for i in range(n):
-        while reached < (i + 0.5) * total / n and j < n - 1:
+        buckets[i] = min(max(int(2 * n * np.sqrt(queues[i] / longest)), 0), 2 * n)
+        starts[buckets[i] + 1] += 1
+    for bucket in range(2 * n):
+        starts[bucket + 1] += starts[bucket]
+    for i in range(n):
+        ranked[starts[buckets[i]]] = i
+        starts[buckets[i]] += 1
+    for i in range(1, n):
+        j, particle = i, ranked[i]
+        while j and queues[ranked[j - 1]] > queues[particle]:
+            ranked[j], j = ranked[j - 1], j - 1
+        ranked[j] = particle
+    return ranked
+
+
+@kernel
+def _resample(particles: Floats, weights: Floats, parents: Ints) -> tuple[Floats, float]:
+    """Systematic, in order of queue length, which keeps the likelihood nearly smooth in the constants.
+
+    Also gives the mean weight.
+    """
+    n, children, mean = len(weights), np.empty(particles.shape), 0.0
+    for i in range(n):
+        weights[i] += 1e-300
+        mean += weights[i] / n
+    ranked, j, reached = _ranked(particles[QUEUE]), -1, 0.0
+    for i in range(n):
+        while reached < (i + 0.5) * mean and j < n - 1:
             j += 1
             reached += weights[ranked[j]]
         parents[i] = ranked[j]
-        for field in range(particles.shape[1]):
-            children[i, field] = particles[ranked[j], field]
-    return children
+    for field in range(FIELDS):
+        for i in range(n):
+            children[field, i] = particles[field, parents[i]]
+    return children, mean
 
 
 @kernel
@@ -283,7 +338,7 @@ def _filter(
 ) -> tuple[float, Floats, float]:
     """The log-likelihood, last particles and level's variance. Fills `paths` by field, interval and particle."""
     _, steps, n = paths.shape
-    particles, weights, parents = start.particles, np.zeros(n), np.zeros((steps, n), np.int64)
+    particles, parents = start.particles, np.empty((steps, n), np.int64)
     log_likelihood, variance = 0.0, start.level_variance
     for t in range(steps):
         # The level is Gaussian given a particle's demands, so each particle carries only its mean.
@@ -291,28 +346,28 @@ def _filter(
         gain = e.scale[t] * variance / spread**2
         variance = e.level_keep**2 * variance * (1 - gain * e.scale[t]) + (1 - e.level_keep**2) * e.level_variance
         first = ((start.rows_done + t) * 7 + seed * 13) * STRATA  # 7 and 13 share no factor with BLOCKS
-        if e.cut[t]:
+        cut, cut_deviation = e.cut[t], e.cut_deviation[t]
+        if cut:
             keep = CUT_ERROR_KEEP ** (e.seconds / INTERVAL) * (e.cut[t - 1] != 0 if t else start.in_cut)
             for i in range(n):
                 fresh = draws[(first + BLOCKS // 2 * STRATA + i) % len(draws), NORMAL]
-                particles[i, CUT_ERROR] = keep * particles[i, CUT_ERROR] + np.sqrt(1 - keep**2) * fresh
+                particles[CUT_ERROR, i] = keep * particles[CUT_ERROR, i] + np.sqrt(1 - keep**2) * fresh
         if e.clear[t]:
-            demand, level = max(0.0, e.flow[t] - e.gained[t]) / e.kept[t], particles[n // 2, LEVEL]
+            demand, level = max(0.0, e.flow[t] - e.gained[t]) / e.kept[t], particles[LEVEL, n // 2]
             level = e.level_keep * (level + gain * (demand - e.expected[t] - e.scale[t] * level))
-            for i in range(n):
-                particles[i, QUEUE], particles[i, LOSS], particles[i, LEVEL], particles[i, DEMAND] = 0, 0, level, demand
+            for field, value in ((QUEUE, 0.0), (LOSS, 0.0), (SHOCK_ROW, -1.0), (LEVEL, level), (DEMAND, demand)):
+                for i in range(n):
+                    particles[field, i] = value
         else:
-            total = 0.0
+            weights = _draw(p, e, t, particles, spread, gain, draws, first)
+            _move(p, e, t, particles, weights, shock_table, first)
+            particles, mean_weight = _resample(particles, weights, parents[t])
+            log_likelihood += np.log(mean_weight + 1e-12)
+        for field in range(len(paths)):
             for i in range(n):
-                u, shock_row = draws[(first + i) % len(draws)], (first + i) % len(shock_table)
-                particles[i, SHOCK_ROW], shock = shock_row, shock_table[shock_row]
-                weights[i] = _move(p, e, t, particles[i], spread, gain, u, shock)
-                total += weights[i]
-            log_likelihood += np.log(total / n + 1e-12)
-            particles = _resample(particles, weights, total, parents[t])
-        for i in range(n):
-            paths[DEMAND, t, i], paths[LOSS, t, i] = particles[i, DEMAND], _all_lost(e, t, particles[i])
-            paths[SHOCK_ROW, t, i] = -1 if e.clear[t] else particles[i, SHOCK_ROW]
+                paths[field, t, i] = particles[field, i]
+        for i in range(n if cut else 0):
+            paths[LOSS, t, i] = _all_lost(cut, cut_deviation, particles[LOSS, i], particles[CUT_ERROR, i])
     _trace_back(paths, parents, e.clear)
     return log_likelihood, particles, variance
 
@@ -321,13 +376,15 @@ def _filter(
 def _trace_back(paths: Floats, parents: Ints, clear: Floats) -> None:
     """Rearranges each interval so that a column follows one particle's own ancestors."""
     fields, steps, n = paths.shape
-    lineage, row = np.arange(n), np.empty(n)
-    for t in range(steps - 1, -1, -1):
+    lineage, row = np.empty(n, np.int64), np.empty(n)
+    for t in range(steps - 1, 0, -1):
+        # Nothing is hidden in a clear interval, so earlier jams get all their particles back.
+        if clear[t]:
+            continue
+        for i in range(n):
+            lineage[i] = parents[t, i if t == steps - 1 or clear[t + 1] else lineage[i]]
         for field in range(fields):
             for i in range(n):
-                row[i] = paths[field, t, lineage[i]]
+                row[i] = paths[field, t - 1, lineage[i]]
             for i in range(n):
-                paths[field, t, i] = row[i]
-        for i in range(n):
-            # Nothing is hidden in a clear interval, so earlier jams get all their particles back.
-            lineage[i] = i if clear[t] else parents[t, lineage[i]]
+                paths[field, t - 1, i] = row[i]

@@ -15,11 +15,17 @@ from numba.core.caching import FunctionCache
 from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_FAST: dict[str, Any] = {"fastmath": {"contract", "reassoc", "arcp"}, "nogil": True, "error_model": "numpy"}
 
 
 def kernel(function: Function) -> Function:
     """It frees the interpreter's lock, and may reorder arithmetic. NaN is still honoured."""
-    return _cached(function, fastmath={"contract", "reassoc", "arcp"}, nogil=True, error_model="numpy")
+    return _cached(function, **_FAST)
+
+
+def inlined(function: Function) -> Function:
+    """A kernel that others call in their innermost loops, where a call would cost more than its work."""
+    return _cached(function, **_FAST, forceinline=True)
 
 
 def exact_kernel(function: Function) -> Function:

@@ -262,13 +262,13 @@ def jam_chances(
 ) -> tuple[Floats, float]:
     """That a jam has come by the end of each interval, and the hours queued. `arrivals` is by interval and draw."""
     steps, draws = arrivals.shape
-    chances, queued_hours = np.zeros(steps), 0.0
-    for i in range(draws):
-        queue, jammed = queues[i], False
-        for h in range(steps):
-            queue, median_queue, mean = advance(p, queue, max(arrivals[h, i], 0.0), loss[h], shock_table[h * draws + i])
-            jammed = jammed or median_queue > jam_queue
-            chances[h] += jammed / draws
+    chances, queued_hours, queues, jammed = np.zeros(steps), 0.0, queues.copy(), np.zeros(draws, np.bool_)
+    for h in range(steps):
+        for i in range(draws):
+            shock = shock_table[h * draws + i]
+            queues[i], median_queue, mean = advance(p, queues[i], max(arrivals[h, i], 0.0), loss[h], shock)
+            jammed[i] |= median_queue > jam_queue
+            chances[h] += jammed[i] / draws
             queued_hours += mean * INTERVAL_HOURS / draws
     return chances, queued_hours
 
