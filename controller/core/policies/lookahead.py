@@ -15,6 +15,7 @@ The receiving roadway is not in the state. What a lit interval does to it is sim
 part of the cost of lighting. Costs are in vehicle-hours.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +39,8 @@ LOSS_STEP = 0.2
 """Of capacity, between the losses that have a table of their own."""
 LEAST_DRAIN = 0.15
 """Of capacity. Demand falls in the end, so a queue at the horizon is never taken to last for ever."""
+NEVER, DARK, LIT = range(3)
+"""The plays: dark throughout; dark now, then the best; lit now, and bound to stay for 0, 1, ... more periods."""
 INTERVAL_HOURS = INTERVAL / HOUR
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 _WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
@@ -81,17 +84,6 @@ class HorizonInputs(NamedTuple):
     """What a lit interval costs the diverted, and the roadway that receives them."""
 
 
-class Costs(NamedTuple):
-    """Expected from some period on, by its queue, if demand has so far come as forecast."""
-
-    dark: Singles
-    """Of a dark sign in that period, and the best play after it."""
-    lit: list[Singles]
-    """Of a lit one that must then stay for 0, 1, ... more periods."""
-    never: Singles
-    """Of a sign that stays dark throughout."""
-
-
 class Choice(NamedTuple):
     dark: float
     lit: float
@@ -103,34 +95,28 @@ class Choice(NamedTuple):
 class Solution(NamedTuple):
     table: Transitions
     ahead: HorizonInputs
-    first_two: list[Costs]
-    starts: Bools
-    stays: Bools
-    """By period and queue: whether a dark sign is lit, and whether a lit one stays."""
+    costs: Floats
+    """Expected from each period on, by period, play and queue, if demand has so far come as forecast."""
 
-    def choose(self, queues: Floats, held_seconds: int, elapsed: int = 0, step: int | None = None) -> Choice:
+    def choose(self, queues: Floats, held_seconds: int, elapsed: int, step: int) -> Choice:
         """`queues` are draws of the present one, in rising order. A message that is lit now must last `held_seconds`.
 
         `elapsed` seconds of the first period have passed, and the next decision is `step` seconds away.
         """
-        table, step = self.table, step or self.table.seconds
+        table, held = self.table, max(math.ceil(held_seconds / self.table.seconds), 1)
         if step == table.seconds:
-            first = self.first_two[0]
-            by_queue = first.dark, first.lit[max(-(-held_seconds // step), 1) - 1], first.never
+            by_queue = (self.costs[0, play] for play in (DARK, LIT + held - 1, NEVER))
             dark, lit, never = (float(np.interp(queues, table.queues, each).sum()) / len(queues) for each in by_queue)
         else:
             dark, lit, never = self._within_period(queues, held_seconds, elapsed, step)
-        min_lit, calm = len(self.first_two[0].lit), 0 * shocks(table.seconds)[0]
-        held = max(-(-held_seconds // table.seconds), 1) if lit < dark else 0
-        queue = queues[len(queues) // 2]
-        plan = _follow(table.parameters, table.queues, self.ahead, queue, self.starts, self.stays, min_lit, held, calm)
+        queue, calm = queues[len(queues) // 2], 0 * shocks(table.seconds)[0]
+        plan = _follow(table.parameters, table.queues, self.ahead, self.costs, queue, held * (lit < dark), calm)
         return Choice(dark, lit, never, plan)
 
     def _within_period(self, queues: Floats, held_seconds: int, elapsed: int, step: int) -> tuple[float, float, float]:
         """Only one step is committed to. The costs after it lie between those of the first period and the second."""
         table, ahead, share = self.table, self.ahead, step / self.table.seconds
-        first, second = (np.array([costs.dark, costs.never, *costs.lit], float) for costs in self.first_two)
-        dark, never, *lit = first + (elapsed + step) / table.seconds * (second - first)
+        never, dark, *lit = self.costs[0] + (elapsed + step) / table.seconds * (self.costs[1] - self.costs[0])
         held = (held_seconds - step) / table.seconds
         when_lit = [np.minimum(dark, lit[0]), *lit]
         whole, part = divmod(min(max(held, 0), len(lit) - 1e-9), 1)
@@ -184,74 +170,85 @@ def _between(queues: Floats, queue: float) -> tuple[int, float]:
 
 @kernel
 def _expect(
-    p: QueueParameters, moves: Singles, extra: float, ahead: HorizonInputs, h: int, lit: bool, later: Singles
+    p: QueueParameters, moves: Singles, extra: float, ahead: HorizonInputs, h: int, lit: float, later: Singles
 ) -> Singles:
-    """The cost from interval h on, by residual and queue, where `later` is the cost from the interval after it."""
+    """The costs from interval h on, by play, residual and queue, where `later` are those from the interval after it."""
     root, following_row = ahead.root, min(h + 1, len(ahead.demand) - 1)
     deviation_now, carried, innovation = 0.0, 0.0, root[following_row, h]
     for k in range(h):
-        deviation_now, carried = np.hypot(deviation_now, root[h, k]), np.hypot(carried, root[following_row, k])
+        deviation_now, carried = deviation_now + root[h, k] ** 2, carried + root[following_row, k] ** 2
+    deviation_now, carried = np.sqrt(deviation_now), np.sqrt(carried)
     deviation_next = max(np.hypot(carried, innovation), 1e-9)
-    demand, rate = ahead.demand[h], ahead.rate[h] * lit
+    demand, rate, plays = ahead.demand[h], ahead.rate[h] * lit, len(later)
     # How many obey is uncertain too, both by chance and because the rate is.
     spread = np.sqrt((root[h, h] * (1 - rate)) ** 2 + demand * rate + lit * (demand * ahead.rate_spread[h]) ** 2)
-    costs = np.full((RESIDUALS, QUEUES), ahead.lit_cost[h] * lit, np.float32)
-    following, expected = np.ones(QUEUES + 1, np.float32), np.empty(QUEUES, np.float32)
+    costs = np.full((plays, RESIDUALS, QUEUES), ahead.lit_cost[h] * lit, np.float32)
+    following = np.ones(QUEUES + 1, np.float32)
     for s in range(RESIDUALS):
-        residual, cost = RESIDUAL_REACH * (2 * s / (RESIDUALS - 1) - 1), costs[s]
+        residual = RESIDUAL_REACH * (2 * s / (RESIDUALS - 1) - 1)
         for k in range(len(_NODES)):
             arrivals = (demand + residual * deviation_now) * (1 - rate) + spread * _NODES[k] + extra
             load = moves[round(min(max(arrivals / (MOST_LOAD * p.capacity), 0.0), 1.0) * (LOADS - 1))]
             next_residual = (carried * residual + innovation * _NODES[k]) / deviation_next
             x = min(max((next_residual / RESIDUAL_REACH + 1) / 2, 0.0), 0.9999) * (RESIDUALS - 1)
             below, share = int(x), np.float32(x - int(x))
-            for j in range(QUEUES):
-                following[j] = later[below, j] + (later[below + 1, j] - later[below, j]) * share
-            np.dot(following, load, expected)
+            for c in range(plays):
+                for j in range(later.shape[2]):
+                    following[j] = later[c, below, j] + (later[c, below + 1, j] - later[c, below, j]) * share
+                # The compiler vectorises this loop only if it does not know its length. It then beats BLAS.
+                for i in range(load.shape[1]):
+                    expected = np.float32(0)
+                    for j in range(QUEUES + 1):
+                        expected += following[j] * load[j, i]
+                    costs[c, s, i] += np.float32(_WEIGHTS[k]) * expected
+    return costs
+
+
+@kernel
+def _work_back(
+    p: QueueParameters, moves: Singles, extra: float, ahead: HorizonInputs, h: int, later: Singles
+) -> Singles:
+    """Takes `later` back through period h, choosing the better play. Gives that period's rows of `Solution.costs`."""
+    dark = _expect(p, moves, extra, ahead, h, 0.0, later[:LIT])
+    lit = _expect(p, moves, extra, ahead, h, 1.0, later[LIT:])
+    costs = np.empty((len(later), QUEUES), np.float32)
+    for s in range(RESIDUALS):
+        for i in range(QUEUES):
+            later[NEVER, s, i] = dark[NEVER, s, i]
+            later[DARK, s, i] = min(dark[DARK, s, i], lit[len(lit) - 1, s, i])
+            later[LIT, s, i] = min(dark[DARK, s, i], lit[0, s, i])
+        for held in range(1, len(lit)):
             for i in range(QUEUES):
-                cost[i] += np.float32(_WEIGHTS[k]) * expected[i]
+                later[LIT + held, s, i] = lit[held - 1, s, i]
+    for c in range(len(later)):
+        for i in range(QUEUES):
+            costs[c, i] = dark[c, AS_FORECAST, i] if c < LIT else lit[c - LIT, AS_FORECAST, i]
     return costs
 
 
 def solve(table: Transitions, ahead: HorizonInputs, min_lit: int) -> Solution:
     """A message that is started must last `min_lit` periods."""
-    p, periods = table.parameters, len(ahead.demand)
+    p = table.parameters
     drain = max(p.capacity * (1 - p.drop) * (1 - ahead.loss[-1]) - ahead.demand[-1], LEAST_DRAIN * p.capacity)
-    never = np.zeros((RESIDUALS, QUEUES), np.float32)
-    never += table.queues**2 / (2 * drain) * table.seconds / HOUR
-    # The cost ahead of a dark sign, and of a lit one that must stay for 0, 1, ... more periods.
-    when_dark, when_lit = never, [never] * min_lit
-    starts, stays = np.zeros((2, periods, QUEUES), bool)
-    costs: list[Costs] = []
-    for h in reversed(range(periods)):
-        moves, extra = table.under(ahead.loss[h])
-        never, dark = (_expect(p, moves, extra, ahead, h, False, later) for later in (never, when_dark))
-        lit = [_expect(p, moves, extra, ahead, h, True, later) for later in when_lit]
-        starts[h], stays[h] = lit[-1][AS_FORECAST] < dark[AS_FORECAST], lit[0][AS_FORECAST] < dark[AS_FORECAST]
-        when_dark, when_lit = np.minimum(dark, lit[-1]), [np.minimum(dark, lit[0]), *lit[:-1]]
-        if h < 2:
-            costs.insert(0, Costs(dark[AS_FORECAST], [each[AS_FORECAST] for each in lit], never[AS_FORECAST]))
-    return Solution(table, ahead, costs, starts, stays)
+    later = np.full(
+        (LIT + min_lit, RESIDUALS, QUEUES), table.queues**2 / (2 * drain) * table.seconds / HOUR, np.float32
+    )
+    costs = np.empty((len(ahead.demand), LIT + min_lit, QUEUES))
+    for h, loss in reversed(list(enumerate(ahead.loss.tolist()))):
+        costs[h] = _work_back(p, *table.under(loss), ahead, h, later)
+    return Solution(table, ahead, costs)
 
 
 @kernel
 def _follow(
-    p: QueueParameters,
-    queues: Floats,
-    ahead: HorizonInputs,
-    queue: float,
-    starts: Bools,
-    stays: Bools,
-    min_lit: int,
-    held: int,
-    calm: Floats,
+    p: QueueParameters, queues: Floats, ahead: HorizonInputs, costs: Floats, queue: float, held: int, calm: Floats
 ) -> Bools:
-    plan = np.zeros(len(starts), np.bool_)
+    plan, min_lit = np.zeros(len(costs), np.bool_), costs.shape[1] - LIT
     for h in range(len(plan)):
         place, was_lit = _between(queues, queue)[0], h > 0 and plan[h - 1]
-        if h > 0 and not was_lit and starts[h, place]:
+        if h > 0 and not was_lit and costs[h, -1, place] < costs[h, DARK, place]:
             held = min_lit
-        plan[h], held = held > 0 or (was_lit and stays[h, place]), held - 1
+        plan[h], held = held > 0 or (was_lit and costs[h, LIT, place] < costs[h, DARK, place]), held - 1
         queue = advance(p, queue, ahead.demand[h] * (1 - plan[h] * ahead.rate[h]), ahead.loss[h], calm)[0]
     return plan
 

@@ -155,7 +155,7 @@ def test_the_search_agrees_with_a_queue_that_can_be_worked_out_by_hand():
 
     def solve(lit_cost):
         ahead = lookahead.HorizonInputs(400 * steps, np.eye(4), 0 * steps, 0.1 * steps, 0 * steps, lit_cost * steps)
-        return lookahead.solve(table, ahead, 1).choose(np.array([600.0]), 900)
+        return lookahead.solve(table, ahead, 1).choose(np.array([600.0]), 900, 0, 900)
 
     def cost(queues):  # an hour of queueing, and then the rest drains at 15% of capacity
         return np.trapezoid(queues, dx=0.25) + queues[-1] ** 2 / (2 * 60) * 0.25
