@@ -52,7 +52,7 @@ def advise(state: State, inputs: Inputs, recent: History, now: Instant, rules: R
         return Advice(time, Message.NONE, time, reasons.PolicyFailed(), failsafe=True)
 
     faults = find_faults(recent, rules.curves)
-    recent = _with_closed_as_empty(recent.without(faults != Fault.NONE))
+    recent = _with_closed_as_empty(recent.without(faults != Fault.NONE) if faults.any() else recent)
     steps, flows = recent.steps, recent.flow[-1].tolist()
     speeds = [steps.present_speed(r) for r in (0, 1)]
     departures, arrivals = (float(curve.critical_ratio(flows[r], speeds[r])) for r, curve in enumerate(rules.curves))

@@ -12,12 +12,13 @@ from controller.core.alarms import Alarm
 from controller.core.orders import Orders
 from controller.core.state import Decision, Inputs, Rules, State
 from controller.core.step import step
-from controller.service import revisions
+from controller.service import flight_feed, revisions
 from controller.service.alarms import Alarms
 from controller.service.clocks import Clock, note_clock
 from controller.service.intake import Delivery, Effect, Intake
 from controller.service.modes import resume_orders
 from controller.service.site_calendar import SiteCalendar
+from controller.service.site_flights import SiteFlights
 from controller.storage.journal import actions, decisions, history, saved_state, signs
 from controller.storage.journal import alarms as alarm_log
 from controller.storage.journal.database import Journal
@@ -65,6 +66,7 @@ class SiteRunner:
         self._listeners = listeners
         self._lock = threading.RLock()
         self._journal = site.open_journal()
+        self._flights = SiteFlights(self._journal)
         self._stopping = False
         self._unpublished: list[Decision] = []
         self._queued_writes: deque[Callable[[], object]] = deque()
@@ -122,6 +124,8 @@ class SiteRunner:
         counts: Counter[str] = Counter()
         with self._committing():
             for delivery in deliveries:
+                if delivery.topic.startswith(flight_feed.TOPIC):
+                    self._flights.forget()
                 self._act_on(self.intake.store(delivery), counts)
                 self._combine_feeds(counts)
             if not deliveries:
@@ -140,9 +144,11 @@ class SiteRunner:
         if effect.reading:
             counts["readings"] += 1
             start, delay = effect.reading.time, self.intake.detector_clocks.delay
-            for end, now in self.clock.closed_by_reading(self._journal, start, self.state.advice, delay):
+            closed = self.clock.closed_by_reading(self._journal, start, self.state.advice, delay)
+            for end, now in closed:
                 self._step(now, end)
-            self._decide_again_if_revised()
+            if not closed:
+                self._decide_again_if_revised()
 
     def confirm(self, origin: str, message: Message, seconds: float) -> None:
         """Records that a sign shows this message now, for `seconds` at most. It never waits."""
@@ -279,7 +285,8 @@ class SiteRunner:
             self.state, decision = step(self.state, self._inputs(), now, self.rules)
         else:
             with _taking_turns():
-                self.recent = history.recent(self._journal, self.rules.lookback, end)
+                flights = self._flights.around(end - self.rules.lookback, end)
+                self.recent = history.recent(self._journal, self.rules.lookback, end, flights)
                 self.state, decision = self._decide_interval(self._inputs(self.recent, for_calendar), now)
             revisions.note_decided(self._journal, end)
         if decision:
@@ -302,6 +309,7 @@ class SiteRunner:
         """Nothing is published, or kept in memory, that the journal did not take."""
         with self._lock:
             before, self._unpublished = (self.state, self.orders, self.calendar), []
+            self._flights.forget()
             writes, alarm_changes = self._queued_writes.copy(), self._alarm_changes.copy()
             try:
                 with self._journal.transaction():

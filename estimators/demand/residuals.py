@@ -83,7 +83,6 @@ class FilterTerms(NamedTuple):
     """The share of a single level that is kept each step."""
     level_variance: float
     burst_variance: float
-    timing_variance: float
 
 
 class ResidualProcess(Frozen):
@@ -106,9 +105,18 @@ class ResidualProcess(Frozen):
     def _arrays(self) -> tuple[Floats, Floats]:
         return np.array(self.spread), np.array(self.floor)
 
+    @cached_property
+    def _noise_variances(self) -> tuple[Floats, Floats]:
+        return np.sum(self.bursts, axis=0), np.sum(self.timing, axis=0)
+
     def scales(self, baseline: Floats, second_of_day: Ints) -> Floats:
         spread, floor = self._arrays
         return np.asarray(sizes(baseline, floor) * spread[second_of_day // self.step])
+
+    def noise(self, scales: Floats) -> Floats:
+        """The variance of the bursts and the timing together, from `scales`."""
+        burst_variance, timing_variance = self._noise_variances
+        return np.asarray(burst_variance * scales[1] ** 2 + timing_variance * scales[2] ** 2)
 
     def scatter(self, baseline: Floats, second_of_day: Ints) -> Floats:
         """The variance of the bursts that last no time at all."""
@@ -159,7 +167,7 @@ class ResidualProcess(Frozen):
         """By series."""
         now, later = level_shapes(np.array([0.0, 1.0])) @ np.diagonal(self.level, axis1=1, axis2=2)
         keep = (later / now) ** (self.step / HOUR)
-        terms = np.column_stack([keep, now, np.sum(self.bursts, axis=0), np.sum(self.timing, axis=0)])
+        terms = np.column_stack([keep, now, self._noise_variances[0]])
         return [FilterTerms(*row) for row in terms.tolist()]
 
 

@@ -55,12 +55,13 @@ class Flights(Columnar):
 
     def around(self, start: Instant, end: Instant) -> Self:
         """Every version of the flights that can bear on this period."""
-        first, last = np.searchsorted(self.scheduled, (start - REACH, end + REACH))
+        first, last = self.scheduled.searchsorted((start - REACH, end + REACH)).tolist()
         return self[first:last]
 
     def listed_at(self, time: Instant) -> Self:
         """One row for each flight that was then known, cancelled or not."""
-        return self[(self.known_from <= time) & (time < self.known_until)]
+        listed = (self.known_from <= time) & (time < self.known_until)
+        return self if listed.all() else self[np.flatnonzero(listed)]
 
     def as_known_at(self, time: Instant = LATEST - 1) -> Self:
         """One row for each flight that was then expected to fly."""

@@ -51,7 +51,7 @@ class Steps:
         first = min(max(0, -((self.start - start) // self.seconds)), len(self))
         rows = slice(first, max(first, (end - self.start) // self.seconds))
         start = self.start + first * self.seconds
-        return replace(self, start=start, flow=self.flow[rows], speed=self.speed[rows], lit=self.lit[rows])
+        return type(self)(start, self.seconds, self.flow[rows], self.speed[rows], self.lit[rows])
 
     def covering(self, start: Instant, end: Instant) -> Self:
         """Exactly this period, with missing readings where it reaches beyond the steps."""
@@ -69,10 +69,9 @@ class Steps:
 
     def pooled(self) -> tuple[Floats, Floats, Floats]:
         """Flow, speed and the share lit, for each whole 15 minutes from the start. Speed is weighted by vehicles."""
-        per = self.per_interval
+        if (per := self.per_interval) == 1:
+            return self.flow, self.speed, self.lit
         flow, speed, lit = (a[: len(self) // per * per].reshape(-1, per, 2) for a in (self.flow, self.speed, self.lit))
-        if per == 1:
-            return flow[:, 0], speed[:, 0], lit[:, 0]
         counted, timed = np.isfinite(flow), np.isfinite(speed) & (flow > 0)
         # Ones times a block sums it several times faster than `sum` does along a middle axis.
         ones, vehicles = np.ones(per), np.where(timed, flow, 0)
@@ -84,19 +83,19 @@ class Steps:
 
     def present_speed(self, column: int) -> float:
         """NaN if no vehicle was timed in the last 15 minutes."""
-        steady, latest = (self._latest_speed(column, vehicles) for vehicles in (STEADY_VEHICLES, SUDDEN_VEHICLES))
-        return steady if steady / SUDDEN_FACTOR < latest < steady * SUDDEN_FACTOR else latest
-
-    def _latest_speed(self, column: int, least_vehicles: int) -> float:
-        speeds, vehicles = [], 0.0
+        speeds, vehicles, latest = [], 0.0, None
         last = slice(-1, -self.per_interval - 1, -1)
         for flow, speed in zip(self.flow[last, column].tolist(), self.speed[last, column].tolist(), strict=True):
             if not math.isnan(speed):
                 speeds.append(speed)
                 vehicles += flow
-                if len(speeds) * self.seconds >= STEADY_SECONDS and vehicles >= least_vehicles:
+                long_enough = len(speeds) * self.seconds >= STEADY_SECONDS
+                if long_enough and vehicles >= STEADY_VEHICLES:
                     break
-        return median(speeds) if speeds else math.nan
+                if long_enough and vehicles >= SUDDEN_VEHICLES and latest is None:
+                    latest = median(speeds)
+        steady = median(speeds) if speeds else math.nan
+        return steady if latest is None or steady / SUDDEN_FACTOR < latest < steady * SUDDEN_FACTOR else latest
 
     def has_stopped_dead(self, column: int) -> bool:
         """Whether the flow of a quarter of an hour has all but ceased, too lately for a 15-minute count to show it."""

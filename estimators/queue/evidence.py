@@ -49,20 +49,23 @@ def gather(
     wall, residuals = wall_seconds(history.times, history.zone), forecaster.residuals
     diverted_share = history.lit * rates[wall % DAY // HOUR]
     expected = baseline * _lasting_level(history.flow, baseline)
-    scale, burst, slope = forecaster.filter_scales(expected, wall)
-    diverted, events = diverted_share * expected, history.events.known_at(history.end)
+    scales, events = forecaster.filter_scales(expected, wall), history.events.known_at(history.end)
+    gained = (diverted_share * expected)[:, ::-1]
+    columns = [history.flow, expected, scales[0], residuals.noise(scales), 1 - diverted_share, gained]
+    by_roadway = np.array(columns).transpose(2, 0, 1).copy()
 
     def one(r: int) -> Evidence:
-        terms, curve, flow, speed = residuals.simplified[r], curves[r], history.flow[:, r].copy(), history.speed[:, r]
+        terms, curve, speed = residuals.simplified[r], curves[r], history.speed[:, r]
+        flow, expected, scale, noise, kept, gained = by_roadway[r]
         cuts = announced_cuts(events, r, history.start, INTERVAL, len(history))
         evidence = Evidence(
             flow=flow,
             speed_share=speed / free_speed_at(curve, flow),
-            expected=expected[:, r].copy(),
-            scale=scale[:, r].copy(),
-            noise=terms.burst_variance * burst[:, r] ** 2 + terms.timing_variance * slope[:, r] ** 2,
-            kept=1 - diverted_share[:, r],
-            gained=diverted[:, 1 - r].copy(),
+            expected=expected,
+            scale=scale,
+            noise=noise,
+            kept=kept,
+            gained=gained,
             cut=cuts.share,
             cut_deviation=cuts.deviation,
             clear=np.empty(len(flow)),
@@ -83,8 +86,6 @@ def gather_steps(
     A step is clear if its whole interval is, and it is not itself slow.
     """
     per = steps.per_interval
-    if per == 1:
-        return coarse
     rows = np.arange(len(coarse[0].flow))
     interval, middles = np.minimum(np.arange(len(steps)) // per, rows[-1]), (np.arange(len(steps)) + 0.5) / per - 0.5
 

@@ -14,6 +14,7 @@ from estimators.queue.evidence import gather, gather_steps
 from estimators.queue.particle_filter import Evidence, Track, track
 from estimators.site.model import Dynamics
 from estimators.support.arrays import Floats
+from estimators.support.compiled import kernel
 
 PARTICLES = 256
 LIVE_INTERVALS = 3
@@ -38,27 +39,23 @@ class StateEstimate:
 
 def estimate_state(dynamics: Dynamics, curves: Curves, rates: Floats, recent: History, intervals: int) -> StateEstimate:
     """`rates` is the response by hour of day and roadway. Only what was known at the end of `recent` is used."""
-    recent = replace(recent, events=recent.events.known_at(recent.end))
     forecaster, past = dynamics.forecaster, len(recent)
     baseline, errors = dynamics.expected(recent, past + intervals)
     settled = max(past - LIVE_INTERVALS, 0)
     coarse = gather(recent, curves, baseline[:past], forecaster, rates, settled)
-    spans = [coarse]
+    spans = [(0, coarse)]
     if recent.fine is not None:
         steps = recent.fine.between(recent.start + settled * INTERVAL, recent.end)
         live = gather_steps(steps, recent, _rows(coarse, slice(settled, None)), curves, rates)
-        spans = [_rows(coarse, slice(settled)), live]
+        spans = [(0, _rows(coarse, slice(settled))), (settled, live)]
     demand, count_variance, tracks = np.empty((past, 2)), np.empty((past, 2)), []
     for r in (0, 1):
-        hidden, means, variances = None, [], []
-        for seen in (span[r] for span in spans):
-            hidden = _track_on(hidden, dynamics, r, seen)
-            by_interval = hidden.demand.reshape(-1, INTERVAL // seen.seconds, len(hidden.queue)).sum(axis=1)
-            means.append(by_interval.sum(axis=1) / len(hidden.queue))
-            variances.append(by_interval.var(axis=1) if len(hidden.queue) > 1 else 0 * means[-1])
+        hidden = None
+        for first, span in spans:
+            hidden = _track_on(hidden, dynamics, r, span[r])
+            _moments(hidden.demand, INTERVAL // span[r].seconds, demand[first:, r], count_variance[first:, r])
         assert hidden, "there is at least one span"
         tracks.append(hidden)
-        demand[:, r], count_variance[:, r] = np.concatenate(means), np.concatenate(variances)
     counted = Series(recent.start, INTERVAL, recent.zone, np.where(np.isnan(recent.flow), np.nan, demand))
     return StateEstimate(tuple(tracks), coarse, demand, forecaster.correct(baseline, counted, count_variance, errors))
 
@@ -70,6 +67,21 @@ def follow_queues(
     steps = recent.steps.between(recent.end - seconds, recent.end)
     fine = gather_steps(steps, recent, _rows(estimate.evidence, slice(-1, None)), curves, rates)
     return replace(estimate, tracks=tuple(_track_on(estimate.tracks[r], dynamics, r, fine[r]) for r in (0, 1)))
+
+
+@kernel
+def _moments(demand: Floats, per: int, mean: Floats, variance: Floats) -> None:
+    """Fills in those of each interval's demand over the particles. An interval has `per` rows."""
+    n = demand.shape[1]
+    for t in range(len(demand) // per):
+        totals = np.zeros(n)
+        for row in range(t * per, (t + 1) * per):
+            for i in range(n):
+                totals[i] += demand[row, i]
+        total, squares = 0.0, 0.0
+        for i in range(n):
+            total, squares = total + totals[i], squares + totals[i] ** 2
+        mean[t], variance[t] = total / n, max(squares / n - (total / n) ** 2, 0.0)
 
 
 def _rows(both: tuple[Evidence, Evidence], chosen: slice) -> tuple[Evidence, Evidence]:

@@ -276,15 +276,14 @@ def harm(
 ) -> Floats:
     """What each further lit interval adds to the queueing on the roadway that receives the diverted."""
     steps, draws = arrivals.shape
-    added = np.zeros(steps)
-    for i in range(draws):
-        queue = queues[i]
-        for h in range(steps):
-            with_them, without = queue, queue
+    added, queues = np.zeros(steps), queues.copy()
+    for h in range(steps):
+        for i in range(draws):
+            with_them, without = queues[i], queues[i]
             for k in range(h, steps):
                 usual, shock = max(arrivals[k, i], 0.0), shock_table[k * draws + i]
                 with_them, _, more = advance(p, with_them, usual + diverted[h] * (k == h), loss[k], shock)
-                queue = with_them if k == h else queue
+                queues[i] = with_them if k == h else queues[i]
                 if with_them == 0 and more == 0:
                     break
                 without, _, less = advance(p, without, usual, loss[k], shock)

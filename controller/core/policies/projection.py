@@ -107,7 +107,9 @@ class Projector:
     def project(self, recent: History) -> Projection:
         elapsed, events = recent.end % self._period, recent.events.in_hindsight(recent.end)
         # An entry counts from when it is made, not from the next period.
-        first = self._forecast(replace(recent.last(MEMORY, recent.end - elapsed), events=events))
+        end = recent.end - elapsed
+        steps, flights = recent.steps.covering(end - MEMORY, end), recent.flights.around(end - MEMORY, end)
+        first = self._forecast(History.of_steps(steps, recent.zone, recent.speed_unit, flights.listed_at(end), events))
         if not elapsed:
             return first
         estimate = follow_queues(first.estimate, self._dynamics, self._curves, self._rates, recent, elapsed)
@@ -119,7 +121,6 @@ class Projector:
 
     def _forecast(self, recent: History) -> Projection:
         """The last is kept, but only ever used for the very same readings, so this is no memory."""
-        recent = replace(recent, flights=recent.flights.listed_at(recent.end))
         fingerprint = _fingerprint(recent)
         if (last := self._last) and last[0] == fingerprint:
             return last[1]

@@ -6,6 +6,7 @@ import numpy as np
 
 from controller.storage.journal import calendar, flights, readings, signs
 from controller.storage.journal.database import Journal
+from estimators.domain.flights import NO_FLIGHTS, Flights
 from estimators.domain.history import History, lit_shares
 from estimators.domain.steps import Steps
 from estimators.domain.vocabulary import INTERVAL, Instant
@@ -36,11 +37,11 @@ def load_with_steps(journal: Journal, start: Instant, end: Instant) -> History:
     return history if journal.step == INTERVAL else replace(history, fine=_steps(journal, start, end))
 
 
-def recent(journal: Journal, seconds: int, end: Instant) -> History:
+def recent(journal: Journal, seconds: int, end: Instant, schedule: Flights = NO_FLIGHTS) -> History:
     """What a decision at `end` sees, as `History.last` gives it, without loading anything more."""
     start = end - seconds
-    known = flights.versions_around(journal, start, end), calendar.events_around(journal, start, end)
-    return History.of_steps(_steps(journal, start, end), journal.zone, journal.speed_unit, *known)
+    events = calendar.events_around(journal, start, end)
+    return History.of_steps(_steps(journal, start, end), journal.zone, journal.speed_unit, schedule, events)
 
 
 def stored(journal: Journal, start: Instant, end: Instant, step: int) -> tuple[Floats, Floats]:
