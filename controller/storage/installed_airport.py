@@ -25,10 +25,15 @@ def _with_no_source(document: Json) -> Json:
     return document | {"source": None, "before_edits": None}
 
 
-class InstalledAirport(Saved):
-    UPGRADES: ClassVar[tuple[Upgrade, ...]] = (_with_segment_constants, _with_no_source)
+def _with_usual_peaks(document: Json) -> Json:
+    """A lot may now have `days_between_peaks`, and one without it has the default."""
+    return document
 
-    format: Literal[3] = 3
+
+class InstalledAirport(Saved):
+    UPGRADES: ClassVar[tuple[Upgrade, ...]] = (_with_segment_constants, _with_no_source, _with_usual_peaks)
+
+    format: Literal[4] = 4
     airport: Airport
     parties: dict[str, dict[str, list[float | str | None]]]
     fitted: dict[str, ChoiceModel]

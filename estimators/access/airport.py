@@ -181,6 +181,8 @@ class Lot(Document):
     """The length of a stay. A shorter one than a day pays for a day."""
     peak_factor: float = Field(1, ge=1, le=100)
     """Vehicles parked at the peak, over the mean."""
+    days_between_peaks: float | None = Field(None, gt=0, le=366)
+    """If left out, passengers' lots peak once a week, and employees' once a day."""
     spaces: int | None = Field(None, ge=1)
     full_today: Fraction | None = None
     """The share of its spaces that today's peak takes, which stands in for `spaces` until they are given."""

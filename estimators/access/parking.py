@@ -1,12 +1,15 @@
 """What each parking product holds and earns, and where people go when it is full.
 
-Where a scenario would overfill a lot, its modes lose just enough utility for the peak to fit. So a lot that binds at
-the peak is rationed all the time, which overstates the loss where peaks are brief.
+A lot's travellers are split into those who are parked at one of its peaks, and the rest. Where either would overfill
+it, its modes lose just enough utility, for those travellers alone, for them to fit. So each peak turns away the
+vehicles that do not fit, and no more. The lots of one market are taken to peak together.
 """
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import scipy
@@ -22,6 +25,7 @@ MAX_SHADOW_PRICE = 60.0
 """The most utility that a full lot can lose. Whoever still parks then has no other way to travel."""
 TOLERANCE = 1e-7
 MAX_ROUNDS = 300
+DAYS_BETWEEN_PEAKS = {"passengers": 7, "employees": 1}
 
 
 class LotUse(Frozen):
@@ -42,16 +46,31 @@ def _each(travel: Travel, mode: str, formula: str, what: str) -> Floats:
 
 def _entering(lot: Lot, travel: Travel) -> Floats:
     """Vehicles a day, by mode and party."""
-    return np.asarray(travel.vehicles[list(lot.modes)].to_numpy().T * travel.each_way)
+    return np.array([travel.vehicles[mode].to_numpy() * travel.each_way for mode in lot.modes])
 
 
 def _days(name: str, lot: Lot, travel: Travel) -> Floats:
     return np.array([_each(travel, mode, lot.days, f"parking.{name}.days") for mode in lot.modes])
 
 
-def _peak(name: str, lot: Lot, travel: Travel) -> float:
+def _parked(lot: Lot, travel: Travel, days: Floats) -> float:
     """By Little's law, the mean number parked is the rate of entry times the stay."""
-    return lot.peak_factor * float((_entering(lot, travel) * _days(name, lot, travel)).sum())
+    return float((_entering(lot, travel) * days).sum())
+
+
+def _peak(name: str, lot: Lot, travel: Travel) -> float:
+    return lot.peak_factor * _parked(lot, travel.at_peak, _days(name, lot, travel))
+
+
+def _share_at_peaks(name: str, lot: Lot, travel: Travel) -> float:
+    """The vehicles that are there at a peak, as a share of all that come from one peak to the next."""
+    coming = _entering(lot, travel).sum() * (lot.days_between_peaks or DAYS_BETWEEN_PEAKS[lot.market])
+    return min(_peak(name, lot, travel) / coming, 1) if coming else 1
+
+
+def _off_peak_factor(lot: Lot, share_at_peaks: float) -> float:
+    """Vehicles parked between peaks, over the mean: the rest of the vehicles, in the rest of the time."""
+    return (1 - share_at_peaks) / (1 - share_at_peaks / lot.peak_factor)
 
 
 def sized(name: str, lot: Lot, today: Travel, observed: bool) -> Lot:
@@ -68,20 +87,38 @@ def sized(name: str, lot: Lot, today: Travel, observed: bool) -> Lot:
 
 
 def within_spaces(travel: Travel, lots: Mapping[str, Lot]) -> Travel:
-    """A full lot loses just enough utility for its peak to fit. That can fill another, so they take turns."""
+    """Travel by period. In the first, every lot is at its peak, and each later one has fewer that still are."""
     limited = {name: lot for name, lot in lots.items() if lot.spaces}
-    members = {name: np.isin(list(travel.own_rows), lot.modes) for name, lot in limited.items()}
+    if all(_peak(name, lot, travel) <= (lot.spaces or 0) for name, lot in limited.items()):
+        return travel
+    shares = {name: _share_at_peaks(name, lot, travel) for name, lot in limited.items()}
+    periods, shifts = list(pairwise(sorted({0, *shares.values(), 1}))), []
+    for _, end in periods:
+        factors = {
+            name: lot.peak_factor if end <= shares[name] else _off_peak_factor(lot, shares[name])
+            for name, lot in limited.items()
+        }
+        shifts.append(_rationed(travel, limited, factors).shifts)
+    return replace(travel, shifts=np.vstack(shifts), period_shares=tuple(end - start for start, end in periods))
+
+
+def _rationed(travel: Travel, lots: Mapping[str, Lot], factors: Mapping[str, float]) -> Travel:
+    """Each lot holds its factor times its mean. A full one can fill another, so they take turns to lose utility."""
+    members = {name: np.isin(list(travel.own_rows), lot.modes) for name, lot in lots.items()}
+    days = {name: _days(name, lot, travel) for name, lot in lots.items()}
+
+    def fullness(travel: Travel, name: str) -> float:
+        return factors[name] * _parked(lots[name], travel, days[name]) / (lots[name].spaces or 1)
 
     def priced(start: Travel, name: str, amount: float) -> Travel:
         return start.shifted(np.where(members[name], -amount, start.shifts))
 
     def excess(start: Travel, name: str, amount: float) -> float:
-        """The log of the peak over the spaces. It aims just under them, so that rounding never overfills a lot."""
-        peak = _peak(name, lots[name], priced(start, name, amount))
-        return math.log(max(peak, 1e-300) / (lots[name].spaces or 1)) + TOLERANCE
+        """It aims just under the spaces, so that rounding never overfills a lot."""
+        return math.log(max(fullness(priced(start, name, amount), name), 1e-300)) + TOLERANCE
 
     for _ in range(MAX_ROUNDS):
-        over = [name for name, lot in limited.items() if _peak(name, lot, travel) > (lot.spaces or 0)]
+        over = [name for name in lots if fullness(travel, name) > 1]
         if not over:
             return travel
         for name in over:
@@ -94,7 +131,7 @@ def within_spaces(travel: Travel, lots: Mapping[str, Lot]) -> Travel:
 def lot_use(name: str, lot: Lot, travel: Travel) -> LotUse:
     entering, own = _entering(lot, travel), np.isin(list(travel.own_rows), lot.modes)
     prices = np.array([_each(travel, mode, lot.price_per_day, f"parking.{name}.price_per_day") for mode in lot.modes])
-    with_room = travel.shifted(np.where(own, 0, travel.shifts)) if travel.shifts[own].any() else travel
+    with_room = travel.shifted(np.where(own, 0, travel.shifts)) if travel.shifts[:, own].any() else travel
     return LotUse(
         vehicles_per_day=entering.sum(),
         revenue_per_day=(entering * prices * np.maximum(_days(name, lot, travel), 1)).sum(),

@@ -28,7 +28,9 @@ class Travel:
     """What describes each mode to each party. It is the party's row, unless there is a row per alternative."""
     predictor: Predictor
     shifts: Floats
-    """Added to the utilities, in the order of `own_rows`."""
+    """Added to the utilities. It has a row for each period, and its columns are in the order of `own_rows`."""
+    period_shares: tuple[float, ...] = (1,)
+    """The share of people who travel in each period."""
 
     @classmethod
     def of(cls, airport: Airport, name: str, model: ChoiceModel, frame: pd.DataFrame) -> Self:
@@ -43,15 +45,21 @@ class Travel:
             parties.assign(**{PEOPLE: parties[PEOPLE] / parties[PEOPLE].sum()}),
             dict(zip(model.alternatives, situations.options, strict=True)),
             model.predictor(situations),
-            np.zeros(len(model.alternatives)),
+            np.zeros((1, len(model.alternatives))),
         )
 
     def shifted(self, shifts: Floats) -> Self:
         return replace(self, shifts=shifts)
 
     @cached_property
+    def at_peak(self) -> Self:
+        """As if everyone travelled in the first period, which is the busiest."""
+        return replace(self, shifts=self.shifts[:1], period_shares=(1,)) if len(self.shifts) > 1 else self
+
+    @cached_property
     def people(self) -> pd.DataFrame:
-        people = self.predictor.probabilities(self.shifts) * self.parties[PEOPLE].to_numpy()
+        chances = np.tensordot(self.period_shares, [self.predictor.probabilities(row) for row in self.shifts], 1)
+        people = chances * self.parties[PEOPLE].to_numpy()
         return pd.DataFrame(people.T, self.parties.index, list(self.own_rows))[list(self.market.modes)]
 
     @cached_property

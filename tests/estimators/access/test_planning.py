@@ -1,7 +1,9 @@
 """Parking, prices and emissions, on an airport small enough to work by hand."""
 
 import math
+from collections import deque
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -47,11 +49,46 @@ def test_revenue_and_occupancy_follow_from_entries_and_stays():
 
 
 def test_a_full_lot_sends_the_rest_to_the_curb():
-    outcome = airport(spaces=990).outcome(Scenario(values={"price": 10}))
+    """Peaks that come once in each stay leave no lull between them."""
+    outcome = airport(spaces=990, days_between_peaks=3).outcome(Scenario(values={"price": 10}))
     garage = outcome.parking["garage"]
     assert 989.99 < garage.peak_occupancy <= 990
     assert (garage.revenue_per_day, garage.turned_away_per_day) == pytest.approx((6600, parked(10) - 220), rel=1e-5)
     assert outcome.rates.per_departing_seat[0] == pytest.approx(0.28)
+
+
+def turned_away_one_by_one(cars_a_day, days_between_peaks, spaces, stay=3, peak_factor=1.5):
+    """Cars come evenly, but faster for the length of one stay, and each that finds no space leaves. Per day."""
+    in_rush, in_all = peak_factor * cars_a_day * stay, cars_a_day * days_between_peaks
+    cycles, cars = np.divmod(np.arange(int(20 * in_all)), in_all)
+    times = cycles * days_between_peaks + np.interp(cars, (0, in_rush, in_all), (0, stay, days_between_peaks))
+    leaving, refused = deque(), 0
+    for cycle, time in zip(cycles, times, strict=True):
+        while leaving and leaving[0] <= time:
+            leaving.popleft()
+        if len(leaving) < spaces:
+            leaving.append(time + stay)
+        else:
+            refused += cycle >= 10
+    return refused / (10 * days_between_peaks)
+
+
+@pytest.mark.parametrize(("days", "spaces"), [(7, 1200), (7, 990), (30, 990), (30, 500), (7, 300)])
+def test_only_those_who_come_while_it_is_full_are_turned_away(days, spaces):
+    scenario = Scenario(values={"price": 10}, parking={"garage": {"spaces": spaces, "days_between_peaks": days}})
+    outcome = airport().outcome(scenario)
+    garage, lost = outcome.parking["garage"], turned_away_one_by_one(parked(10), days, spaces)
+    assert garage.turned_away_per_day == pytest.approx(lost, rel=0.02)
+    assert garage.peak_occupancy == pytest.approx(spaces)
+    assert 1000 * outcome.rates.per_departing_seat[0] == pytest.approx(500 - parked(10) + garage.turned_away_per_day)
+
+
+def test_by_default_a_passengers_lot_loses_its_excess_weekly_and_a_staff_lot_daily(default):
+    today = default.outcome().parking
+    for name, days in (("terminal", 7), ("staff", 1)):
+        smaller = {name: {"spaces": int(today[name].peak_occupancy) - 50, "days_between_peaks": None}}
+        lot = default.outcome(Scenario(parking=smaller)).parking[name]
+        assert days * lot.turned_away_per_day == pytest.approx(today[name].peak_occupancy - lot.spaces, rel=0.1)
 
 
 def test_todays_shares_must_fit_todays_lot():
@@ -91,8 +128,9 @@ def test_the_best_price_is_where_revenue_peaks_or_the_limit_binds():
 
 
 def test_a_limit_is_met_where_only_prices_between_two_steps_meet_it(default):
-    """Traffic is least at the price that just fills the garage."""
-    sweep = sweep_price(default, "terminal", limit_percent=-0.36)
+    """Where the garage peaks every day, traffic is least at the price that just fills it."""
+    daily = Scenario(parking={"terminal": {"days_between_peaks": 1}})
+    sweep = sweep_price(default, "terminal", limit_percent=-0.36, scenario=daily)
     assert [one for one in sweep.points if one.allowed] == [sweep.best]
     assert sweep.best.departures <= 0.9964 * sweep.today.departures
     assert (sweep.best.full, sweep.today.full) == (["terminal"], [])
