@@ -1,13 +1,15 @@
 """Every command, route and page on small, usual and large inputs, with each command's peak memory.
 
-python -m tests.benchmarks.interfaces [--quick] [--days N ...]
+python -m tests.benchmarks.interfaces [--quick] [--days N ...] [--only longest|commands]
 
+`longest` is what users wait for most: `fit` on 124 days, compiling for the first fit, and a year's replay.
 The history is the default simulated airport's. Surveys and choice data grow in proportion to it.
 """
 
 import argparse
 import os
 import shlex
+import shutil
 import statistics
 import subprocess
 import sys
@@ -107,12 +109,42 @@ def write_inputs(home, days):
     }
 
 
-def time_command(home, line):
+def time_command(home, line, **variables):
+    """Wall seconds and peak memory in MB."""
     command = [sys.executable, "-c", STOPWATCH, sys.executable, "-m", "controller.cli", *shlex.split(line)]
-    done = subprocess.run(command, cwd=home.folder, capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        command, cwd=home.folder, env=os.environ | variables, capture_output=True, text=True, check=True
+    )
     status, seconds, kilobytes = map(float, done.stdout.split())
     assert status == 0 or line == "doctor", f"{line}: {done.stderr}"  # the doctor finds the readings old
-    return f"{seconds:.2f} s, {kilobytes / 1024:,.0f} MB"
+    return seconds, kilobytes / 1024
+
+
+def figures(seconds, megabytes):
+    return f"{seconds:.2f} s, {megabytes:,.0f} MB"
+
+
+def site_with_history(folder, days):
+    home = Home(folder).configure(timezone=Scenario().timezone.key)
+    home.run("simulate", "airport", "--out", ".", "--days", days)
+    for kind in ("readings", "signs", "flights"):
+        home.run("import", kind, f"{kind}.csv")
+    return home
+
+
+def longest_waits(fit_days, replay_days):
+    """Each fit is a site's first. The earlier of the two starts with nothing compiled."""
+    with tempfile.TemporaryDirectory() as folder:
+        home = site_with_history(Path(folder, "first"), fit_days)
+        twin = Home(shutil.copytree(home.folder, Path(folder, "twin")))
+        cold, warm = (time_command(one, "fit", NUMBA_CACHE_DIR=f"{folder}/compiled") for one in (home, twin))
+        yield f"`fit` on {fit_days} days", figures(*warm)
+        yield "What the first `fit` adds for compiling", f"{cold[0] - warm[0]:.2f} s"
+        home = site_with_history(Path(folder, "year"), replay_days)
+        last_day = pd.Timestamp(pd.read_csv(home.folder / "readings.csv").time.iloc[-1]).date()
+        for line in ("fit", f"replay --from {last_day - timedelta(7)}"):  # so that the replay compiles nothing
+            time_command(home, line)
+        yield f"`replay` of {replay_days} days, with its what-if", figures(*time_command(home, "replay"))
 
 
 def time_requests(home, broker):
@@ -135,7 +167,7 @@ def measure(days):
         values = write_inputs(home, days)
         for line in COMMANDS.strip().splitlines():
             name = " ".join(word for word in line.split(" --")[0].split() if "." not in word)
-            yield name, time_command(home, line.format(**values))
+            yield name, figures(*time_command(home, line.format(**values)))
         yield from time_requests(home, broker)
 
 
@@ -143,15 +175,21 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")
     parser.add_argument("--days", type=int, nargs="+")
+    parser.add_argument("--only", choices=["longest", "commands"])
     options = parser.parse_args()
+    if options.only != "commands":
+        for name, figure in longest_waits(*((14, 14) if options.quick else (124, 365))):
+            print(f"{name}: {figure}", flush=True)
+    if options.only == "longest":
+        return
     sizes, rows = options.days or (DAYS[:1] if options.quick else DAYS), {}
     for days in sizes:
         for name, figure in measure(days):
             print(f"{days} days: {name}: {figure}", file=sys.stderr, flush=True)
             rows.setdefault(name, []).append(figure)
     print(f"| | {' | '.join(f'{days:,} days' for days in sizes)} |\n|---|{'---|' * len(sizes)}")
-    for name, figures in rows.items():
-        print(f"| `{name}` | {' | '.join(figures)} |")
+    for name, cells in rows.items():
+        print(f"| `{name}` | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ import psutil
 
 from controller.storage.journal import history, readings
 from controller.usecases.fitting import fit_site
-from estimators.domain.vocabulary import DAY, INTERVAL
+from estimators.domain.vocabulary import DAY, MINUTE
 from simulators.scenario.description import Scenario
 from tests.support.field import Field, instant
 from tests.support.home import Home, site_table
@@ -33,9 +33,10 @@ TIMEZONE = Scenario().timezone.key
 class Airport:
     """A site's folder with four weeks of history and its model, and the readings and flights that follow."""
 
-    def __init__(self, folder, days):
+    def __init__(self, folder, days, step_minutes=15):
+        self.step_minutes, self.step = step_minutes, step_minutes * MINUTE
         home = Home(folder).configure(timezone=TIMEZONE)
-        home.run("simulate", "airport", "--days", FITTED_DAYS + days, "--out", folder)
+        home.run("simulate", "airport", "--days", FITTED_DAYS + days, "--step-minutes", step_minutes, "--out", folder)
         rows = _rows(folder / "readings.csv")
         self.start = instant(rows[0]["time"]) + FITTED_DAYS * DAY
         self.readings = [
@@ -63,15 +64,20 @@ def _rows(path):
     return list(csv.DictReader(path.read_text().splitlines()))
 
 
+def _count(journal, step):
+    return journal.sql.execute(f"SELECT count(*) FROM {readings.TABLES[step]}").fetchone()[0]
+
+
 @contextmanager
-def installation(airport, sites=1, tables=""):
+def installation(airport, sites=1, tables="", extra=""):
+    settings = {"timezone": TIMEZONE, "extra": f"step_minutes = {airport.step_minutes}\n{extra}"}
     with (
         tempfile.TemporaryDirectory() as folder,
         ShippedMosquitto(Path(folder, "mosquitto"), anonymous=True) as broker,
         InfluxDB(Path(folder, "influx")) as influx,
         Field(broker) as field,
     ):
-        home = Home(Path(folder, "home")).configure(broker, influx, timezone=TIMEZONE, tables=tables)
+        home = Home(Path(folder, "home")).configure(broker, influx, tables=tables, **settings)
         main = shutil.copytree(airport.site.folder, home.site().folder)
         # As on any day but its first, the service has a session with the broker and has forwarded its history.
         with home.service("--clock", "readings"):
@@ -79,8 +85,8 @@ def installation(airport, sites=1, tables=""):
             eventually(lambda: influx.count() == airport.stored, "the history to be forwarded", PATIENCE)
         field.wait_status("offline")
         others = [shutil.copytree(main, main.with_name(f"site{number}")).name for number in range(1, sites)]
-        tables += "".join(site_table(name, TIMEZONE) for name in others)
-        yield home.configure(broker, influx, timezone=TIMEZONE, tables=tables), field, ["main", *others]
+        tables += "".join(site_table(name, **settings) for name in others)
+        yield home.configure(broker, influx, tables=tables, **settings), field, ["main", *others]
 
 
 def cpu_seconds(process):
@@ -96,23 +102,32 @@ def wait_online(field):
     eventually(lambda: statuses and statuses[-1]["state"] == "online", "the service", PATIENCE)
 
 
+def days_of(count, step):
+    """The days that hold this many readings."""
+    return count // 2 * step // DAY + 1
+
+
 def drain(airport, count, clock):
     """On the wall clock a backlog is only stored. On the readings' clock each of its intervals is also decided."""
-    backlog = airport.readings[:count]
+    backlog, step = airport.readings[:count], airport.step
     # On the wall clock they must lie in the past, and before the model's history so that no refit is due.
-    shift = 0 if clock == "readings" else (FITTED_DAYS + count // 192 + 1) * DAY
-    with installation(airport) as (home, field, _), home.site().open_journal() as journal:
-        before = readings.count(journal)
+    shift = 0 if clock == "readings" else (FITTED_DAYS + days_of(count, step)) * DAY
+    with (
+        installation(airport, extra="keep_steps_days = 3650") as (home, field, _),
+        home.site().open_journal() as journal,
+    ):
+        before = _count(journal, step)
         for start, *rest in backlog:
             field.send(start - shift, *rest)
         field.flush()
         with home.service("--clock", clock) as process:
-            eventually(lambda: readings.count(journal) > before, "the first reading", PATIENCE)
-            began, cpu, left = time.monotonic(), cpu_seconds(process), before + count - readings.count(journal)
-            eventually(lambda: readings.count(journal) == before + count, "the last reading", PATIENCE)
+            eventually(lambda: _count(journal, step) > before, "the first reading", PATIENCE)
+            began, cpu, left = time.monotonic(), cpu_seconds(process), before + count - _count(journal, step)
+            eventually(lambda: _count(journal, step) == before + count, "the last reading", PATIENCE)
             seconds, cpu = time.monotonic() - began, cpu_seconds(process) - cpu
     print(
-        f"A backlog of {count}, {clock} clock: {left / seconds:.0f} readings a second ({left / cpu:.0f} a CPU second)"
+        f"A backlog of {count} at {airport.step_minutes} min, {clock} clock: "
+        f"{left / seconds:.0f} readings a second ({left / cpu:.0f} a CPU second)"
     )
 
 
@@ -122,7 +137,7 @@ def many_sites(airport, sites, intervals):
         wait_online(field)
         waits, cpus = [], []
         for i in range(intervals):
-            began, cpu, end = time.monotonic(), cpu_seconds(process), airport.start + (i + 1) * INTERVAL
+            began, cpu, end = time.monotonic(), cpu_seconds(process), airport.start + (i + 1) * airport.step
             for name in names:
                 for reading in airport.readings[2 * i : 2 * i + 2]:
                     field.send(*reading, site=name)
@@ -145,16 +160,19 @@ def year(airport, days):
         home.service("--clock", "readings") as process,
     ):
         wait_online(field)
-        sizes = []
+        sizes, by_day, began, cpu = [], defaultdict(list), time.monotonic(), cpu_seconds(process)
+        for reading in airport.readings:
+            by_day[(reading[0] - airport.start) // DAY].append(reading)
         for day in range(days):
             end = airport.start + (day + 1) * DAY
             field.publish("flights", airport.flights[day + 1])
-            for reading in airport.readings:
-                if end - DAY <= reading[0] < end:
-                    field.send(*reading)
+            for reading in by_day[day]:
+                field.send(*reading)
             field.wait_sign(time=end)
             field.signs().clear()
             sizes.append(megabytes(process))
+        seconds, cpu = time.monotonic() - began, cpu_seconds(process) - cpu
+    print(f"{days} days at {airport.step_minutes} min took {seconds:.0f} s ({cpu:.0f} CPU seconds in the service)")
     marks = ", ".join(f"day {day + 1}: {sizes[day]:.0f}" for day in (0, days // 12, days // 2, days - 1))
     print(f"One site's memory in MB: {marks}; at most {max(sizes):.0f}. {len(sign.activations)} sign activations")
 
@@ -163,11 +181,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")
     parser.add_argument("--only", choices=["drain", "sites", "year"], action="append")
+    parser.add_argument("--step-minutes", type=int, choices=[1, 5, 15], default=15)
+    parser.add_argument("--days", type=int, help="in place of a year")
     options = parser.parse_args()
     count, sites, days = (4000, 20, 24) if options.quick else (20_000, 100, 365)
+    days = options.days or (days * options.step_minutes // 15 if options.quick else days)
     parts = options.only or ["drain", "sites", "year"]
+    simulated = max(days_of(count, options.step_minutes * MINUTE), days * ("year" in parts)) + 1
     with tempfile.TemporaryDirectory() as folder:
-        airport = Airport(Path(folder), days if "year" in parts else count // 192 + 2)
+        airport = Airport(Path(folder), simulated, options.step_minutes)
         if "drain" in parts:
             drain(airport, count, "wall")
             drain(airport, count // 5, "readings")
