@@ -43,7 +43,7 @@ class RouteWriter:
                 (self.passengers + passenger + 1).tolist(),
                 (self.parties + party + 1).tolist(),
                 flights.names[flight].tolist(),
-                [journeys.direction.value] * len(record),
+                [journeys.way.value] * len(record),
                 _iso(flights.scheduled[flight], offset),
                 *(states.tolist() for states in traits.values()),
                 np.where(journeys.missed[party], "true", "false").tolist(),

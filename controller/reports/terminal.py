@@ -49,7 +49,7 @@ def scope(summary: Summary) -> str:
 def loads(summary: Summary) -> str:
     return (
         f"{summary.load_factor * summary.local_share:.2f} passengers a seat use the curb: flights are "
-        f"{summary.load_factor:.0%} full, and {1 - summary.local_share:.0%} of passengers connect and are left out."
+        f"{summary.load_factor:.0%} full, and {1 - summary.local_share:.0%} of passengers connect."
     )
 
 
@@ -57,6 +57,7 @@ def headlines(summary: Summary) -> list[tuple[str, str, str]]:
     departing, stays, walked = summary.departing.entered, summary.discretionary_minutes, summary.walked_metres
     return [
         ("Passengers", f"{summary.passengers:,}", f"{departing:,} departing, {summary.arriving.entered:,} arriving"),
+        ("Connecting passengers", f"{summary.connecting_passengers:,}", "in addition, from gate to gate"),
         (
             "Passengers who missed their flight",
             f"{summary.missed_flights:,}",
@@ -100,8 +101,8 @@ def facility_listing(summary: Summary) -> Listing:
     rows: list[Sequence[str]] = []
     for use in summary.facilities:
         stays = (f"{use.minutes.mean:.1f}", f"{use.minutes.max:.0f}") if use.visits else ("–", "–")
-        rows.append((use.name, f"{use.visits:,}", *stays, f"{use.most_present:,}"))
-    return Listing(("Facility", "Visits", "Mean stay", "Longest", "Most present"), rows)
+        rows.append((use.name, f"{use.visits:,}", f"{use.connecting_visits:,}", *stays, f"{use.most_present:,}"))
+    return Listing(("Facility", "Visits", "Connecting", "Mean stay", "Longest", "Most present"), rows)
 
 
 def terminal_summary(run: TerminalRun, summary: Summary, network: Network) -> Report:

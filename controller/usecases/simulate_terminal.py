@@ -12,10 +12,9 @@ from controller.storage.installed_loads import installed_loads
 from controller.usecases.progress import Announce, Warn
 from controller.usecases.schedules import ScheduleSource
 from estimators.bayes.network import Network
-from estimators.demand.curb_profiles import CurbProfiles, default_curb_profiles
 from simulators.terminal.layout import load_terminal
 from simulators.terminal.parties import Mix, load_network
-from simulators.terminal.run import simulate
+from simulators.terminal.run import profiles_to_save, simulate
 from simulators.terminal.summary import Summary
 
 
@@ -46,6 +45,5 @@ def simulate_terminal(run: TerminalRun, announce: Announce, warn: Warn) -> tuple
         )
     if run.save and run.site:
         run.site.folder.mkdir(parents=True, exist_ok=True)
-        profiles = CurbProfiles.model_validate(default_curb_profiles().model_dump() | summary.curb_profiles)
-        profiles.save(run.site.curb_profiles_path)
+        profiles_to_save(summary).save(run.site.curb_profiles_path)
     return summary, network

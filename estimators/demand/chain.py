@@ -48,7 +48,7 @@ class DemandChain(Frozen):
         # People come for a departure as it was scheduled, and from an arrival as it really lands.
         when = np.where(flights.arriving, flights.expected, flights.scheduled)
         seats = np.where(np.isnan(flights.seats), self.rates.usual_seats, flights.seats)
-        kinds = flight_kinds(flights.arriving, seats, wall_seconds(when, zone) % DAY)
+        kinds = flight_kinds(flights.arriving, seats >= self.profiles.long_haul_seats, wall_seconds(when, zone) % DAY)
         places = (when - origin + PROFILE_STEP // 2) // PROFILE_STEP
         so_far = _seats_so_far(places, kinds, flights.arriving, seats, self._shares, bins)
         return _in_steps(so_far, (start - origin - SHIFTS) / PROFILE_STEP, step / PROFILE_STEP, steps)

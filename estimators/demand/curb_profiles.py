@@ -8,15 +8,13 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat
 
 from estimators.domain.vocabulary import HOUR, MINUTE
-from estimators.support.arrays import Bools, Floats, Ints
-from estimators.support.saved import Saved
+from estimators.support.arrays import Bools, Ints
+from estimators.support.saved import Json, Saved
 
 PROFILE_STEP = 5 * MINUTE
 PROFILE_STEPS = 72
 EARLY_BEFORE = 9 * HOUR
 """People cut it finer for a flight that leaves before this local time."""
-LONG_HAUL_SEATS = 240
-"""A schedule does not say where a flight goes, so a large aircraft is taken to be international."""
 
 KINDS = ("early_departure", "departure", "long_haul_departure", "arrival", "long_haul_arrival")
 DEFAULT_PROFILES = Path(__file__).with_name("default_curb_profiles.json")
@@ -24,10 +22,17 @@ DEFAULT_PROFILES = Path(__file__).with_name("default_curb_profiles.json")
 Shares = Annotated[tuple[NonNegativeFloat, ...], Field(min_length=PROFILE_STEPS, max_length=PROFILE_STEPS)]
 
 
+def with_long_haul_seats(profiles: Json) -> Json:
+    return profiles | {"format": 2, "long_haul_seats": 240}
+
+
 class CurbProfiles(Saved):
     """For each kind of flight, the share of its passengers in each 5 minutes, counted away from the flight."""
 
-    format: Literal[1] = 1
+    UPGRADES = (with_long_haul_seats,)
+    format: Literal[2] = 2
+    long_haul_seats: int = Field(ge=1)
+    """A schedule does not say where a flight goes, so an aircraft with this many is taken to be international."""
     early_departure: Shares
     departure: Shares
     long_haul_departure: Shares
@@ -41,7 +46,6 @@ def default_curb_profiles() -> CurbProfiles:
     return CurbProfiles.load(DEFAULT_PROFILES)
 
 
-def flight_kinds(arriving: Bools, seats: Floats, second_of_day: Ints) -> Ints:
+def flight_kinds(arriving: Bools, long_haul: Bools, second_of_day: Ints) -> Ints:
     """Each flight's place in KINDS."""
-    long_haul = seats >= LONG_HAUL_SEATS
     return np.where(arriving, 3 + long_haul, np.where(long_haul, 2, second_of_day >= EARLY_BEFORE))

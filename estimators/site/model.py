@@ -3,6 +3,7 @@
 from typing import Literal
 
 from estimators.demand.announced import Expected, with_entries
+from estimators.demand.curb_profiles import with_long_haul_seats
 from estimators.demand.forecaster import Forecaster
 from estimators.demand.lasting import FittedChanges
 from estimators.detectors.congestion import SpeedFlowCurve
@@ -71,9 +72,21 @@ def _recall_no_earlier_errors(model: Json) -> Json:
     return model
 
 
+def _say_what_is_long_haul(model: Json) -> Json:
+    if schedule := model["dynamics"] and model["dynamics"]["forecaster"]["schedule"]:
+        schedule["chain"]["profiles"] = with_long_haul_seats(schedule["chain"]["profiles"])
+    return model
+
+
 class SiteModel(Saved):
-    UPGRADES = (_say_which_capacities_are_known, _hold_no_lasting_change, _know_no_holidays, _recall_no_earlier_errors)
-    format: Literal[5] = 5
+    UPGRADES = (
+        _say_which_capacities_are_known,
+        _hold_no_lasting_change,
+        _know_no_holidays,
+        _recall_no_earlier_errors,
+        _say_what_is_long_haul,
+    )
+    format: Literal[6] = 6
     fitted_at: Instant
     history_start: Instant
     history_end: Instant

@@ -34,7 +34,9 @@ def visit_facilities(
     worthwhile_seconds = np.array([facility.minutes for facility in offered]) * MINUTE * WORTHWHILE_STAY
     to_facilities, hurry = metres[:, places], behaviour.hurry[point]
 
-    tempted = (walkers.urges[:, needs] * appeal * TASTE[1] > hurry).any(axis=1)
+    tempted = np.zeros(len(parties), bool)
+    for need in set(needs):
+        tempted |= walkers.urges[:, need] * (appeal[np.equal(needs, need)].max() * TASTE[1]) > hurry
     who = np.flatnonzero(tempted & (walkers.time < due))
     liking = appeal * rng.uniform(*TASTE, size=(len(who), len(offered)))
     for column, facility in enumerate(offered):

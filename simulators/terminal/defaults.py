@@ -3,13 +3,13 @@
 from estimators.demand.curb_profiles import DEFAULT_PROFILES, CurbProfiles
 from simulators.terminal.layout import Terminal, load_terminal
 from simulators.terminal.parties import Mix, load_network
-from simulators.terminal.run import simulate
+from simulators.terminal.run import profiles_to_save, simulate
 from simulators.terminal.schedule import example_day
 
 
 def example_profiles(terminal: Terminal, days: int, seed: int = 0) -> CurbProfiles:
     summary = simulate(example_day().repeated(days), terminal, Mix.of(load_network()), seed)
-    return CurbProfiles.model_validate(summary.curb_profiles)
+    return profiles_to_save(summary)
 
 
 if __name__ == "__main__":

@@ -1,23 +1,26 @@
-"""The two ways through a terminal: from the curb to the gate, and from the gate to the curb.
+"""The three ways through a terminal.
 
     departing   curb * check-in * security * exit border * gate          * is a decision point
     arriving    gate - entry border * baggage * curb
+    connecting  gate * gate
 
 Nobody misses a flight by shopping. If the queues turn out so long that somebody would have, the run is repeated with
 parties allowing for the real waits.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import StrEnum
 from itertools import count
 
 import numpy as np
 
-from estimators.domain.vocabulary import MINUTE, Direction
+from estimators.domain.vocabulary import MINUTE
 from estimators.support.arrays import Bools, Floats, Ints
 from simulators.terminal.decisions import visit_facilities
 from simulators.terminal.layout import Point, Queue, Terminal, Users
-from simulators.terminal.parties import Parties
-from simulators.terminal.queues import serve
+from simulators.terminal.parties import Parties, draw_gates
+from simulators.terminal.queues import Line, Served, serve
 from simulators.terminal.schedule import Schedule
 from simulators.terminal.walkers import Activity, Walkers
 
@@ -25,21 +28,32 @@ MAX_ATTEMPTS = 5
 """After this many runs in which somebody lingered and was late, nobody stops before the last queue."""
 
 
+Lines = Mapping[str, Line]
+"""By queue, as the days before left them."""
+
+
+class Way(StrEnum):
+    DEPARTURE = "departure"
+    ARRIVAL = "arrival"
+    CONNECTION = "connection"
+
+
 @dataclass(frozen=True)
 class Journeys:
-    """What became of the parties on some flights of one direction."""
+    """What became of the parties on some flights who go one way."""
 
-    direction: Direction
+    way: Way
     flights: Schedule
     walkers: Walkers
     at_curb: Floats
+    """Empty for those who connect."""
     missed: Bools
 
     @property
     def seconds_from_flight(self) -> Floats:
         """At the curb, this long before the scheduled departure or after the real arrival."""
         flight = self.walkers.parties.flight
-        if self.direction is Direction.DEPARTURE:
+        if self.way is Way.DEPARTURE:
             return self.flights.scheduled[flight] - self.at_curb
         return self.at_curb - self.flights.expected[flight]
 
@@ -50,9 +64,10 @@ class _Checkpoint:
     queue: Queue
     who: Ints
     service_seconds: Floats
+    earlier: Line
 
     @classmethod
-    def draw(cls, name: str, queue: Queue, parties: Parties, rng: np.random.Generator) -> "_Checkpoint":
+    def draw(cls, name: str, queue: Queue, parties: Parties, lines: Lines, rng: np.random.Generator) -> "_Checkpoint":
         groups = {Users.EVERYONE: True, Users.BAGS: parties.bags > 0, Users.LONG_HAUL: parties.long_haul}
         uses = np.zeros(len(parties), bool)
         for users in queue.used_by:
@@ -60,27 +75,30 @@ class _Checkpoint:
         who = np.flatnonzero(uses)
         mean = queue.seconds_per_passenger * parties.size[who] + queue.seconds_per_bag * parties.bags[who]
         spread = max(queue.variation, 1e-6) ** 2
-        return cls(name, queue, who, rng.gamma(parties.size[who] / spread) * spread * mean / parties.size[who])
+        service_seconds = rng.gamma(parties.size[who] / spread) * spread * mean / parties.size[who]
+        return cls(name, queue, who, service_seconds, lines[name])
 
     def pass_through(self, walkers: Walkers) -> None:
         walkers.walk(walkers.everyone, walkers.places[self.queue.place])
-        started, walkers.most_staff[self.name] = serve(self.queue, walkers.time[self.who], self.service_seconds)
-        walkers.stop(Activity.QUEUE, self.name, self.who, started, self.service_seconds)
+        walkers.served[self.name] = served = serve(
+            self.queue, walkers.time[self.who], self.service_seconds, self.earlier
+        )
+        walkers.stop(Activity.QUEUE, self.name, self.who, served.started, self.service_seconds)
 
 
-def depart(flights: Schedule, parties: Parties, terminal: Terminal, rng: np.random.Generator) -> Journeys:
+def depart(flights: Schedule, parties: Parties, terminal: Terminal, lines: Lines, rng: np.random.Generator) -> Journeys:
     """Nobody misses a flight by lingering.
 
     Parties first allow each queue its expected wait. If one that stopped somewhere is then late, the queues were
     longer than that, as it would have seen. So the day is walked again, with everyone allowing for the waits just
     met, and in the last resort with no stops before the last queue.
     """
-    at_curb = flights.scheduled[parties.flight] - _show_up_seconds(flights.kinds[parties.flight], terminal, rng)
-    leaves = np.maximum(flights.scheduled, flights.expected)[parties.flight]
-    boarding = leaves - terminal.behaviour.boarding_minutes * MINUTE
-    gate_closes = leaves - terminal.behaviour.gate_closes_minutes * MINUTE
+    at_curb = flights.scheduled[parties.flight] - _show_up_seconds(
+        flights.kinds(terminal)[parties.flight], terminal, rng
+    )
+    boarding, gate_closes = _gate_times(flights, parties, terminal)
     queues = {"check_in": terminal.check_in, "security": terminal.security, "exit_border": terminal.exit_border}
-    checkpoints = [_Checkpoint.draw(name, queue, parties, rng) for name, queue in queues.items()]
+    checkpoints = [_Checkpoint.draw(name, queue, parties, lines, rng) for name, queue in queues.items()]
     allowed_seconds = np.zeros((len(checkpoints), len(parties)))
     for allowed, checkpoint in zip(allowed_seconds, checkpoints, strict=True):
         allowed[checkpoint.who] = checkpoint.queue.expected_wait_minutes * MINUTE + checkpoint.service_seconds
@@ -97,7 +115,13 @@ def depart(flights: Schedule, parties: Parties, terminal: Terminal, rng: np.rand
             allowed[stop.who] = np.maximum(allowed[stop.who], stop.left - stop.reached)
         allowed_seconds[:, missed | (attempt >= MAX_ATTEMPTS)] = np.inf
     walkers.stop(Activity.GATE, "", walkers.everyone, until=gate_closes)
-    return Journeys(Direction.DEPARTURE, flights, walkers, at_curb, missed)
+    return Journeys(Way.DEPARTURE, flights, walkers, at_curb, missed)
+
+
+def _gate_times(flights: Schedule, parties: Parties, terminal: Terminal) -> tuple[Floats, Floats]:
+    """When each party's boarding begins, and when its gate closes."""
+    leaves, behaviour = np.maximum(flights.scheduled, flights.expected)[parties.flight], terminal.behaviour
+    return leaves - behaviour.boarding_minutes * MINUTE, leaves - behaviour.gate_closes_minutes * MINUTE
 
 
 def _show_up_seconds(kinds: Ints, terminal: Terminal, rng: np.random.Generator) -> Floats:
@@ -122,6 +146,11 @@ def _walk_to_gate(
         due = boarding - allowed_seconds[stage:].sum(axis=0) - beyond / parties.metres_per_second
         visit_facilities(walkers, point, way[stage], due, beyond, rng)
         checkpoint.pass_through(walkers)
+    _walk_airside(walkers, boarding, rng)
+
+
+def _walk_airside(walkers: Walkers, boarding: Floats, rng: np.random.Generator) -> None:
+    parties = walkers.parties
     visit_facilities(walkers, Point.BEFORE_GATE, parties.gate, boarding, np.zeros(len(parties)), rng)
     walkers.walk(walkers.everyone, parties.gate)
 
@@ -131,17 +160,29 @@ def _metres_along(walkers: Walkers, way: list[Ints]) -> Floats:
     return metres
 
 
-def arrive(flights: Schedule, parties: Parties, terminal: Terminal, rng: np.random.Generator) -> Journeys:
+def connect(flights: Schedule, parties: Parties, terminal: Terminal, rng: np.random.Generator) -> Journeys:
+    """Those who change to these flights. A schedule does not say which flight brought them, so any may have."""
+    layover = terminal.layover.minutes_at(rng.standard_normal(len(parties))) * MINUTE
+    came_in_at = draw_gates(rng.permutation(parties.long_haul), terminal, rng)
+    walkers = Walkers(terminal, parties, came_in_at, flights.scheduled[parties.flight] - layover)
+    boarding, gate_closes = _gate_times(flights, parties, terminal)
+    walkers.stop(Activity.GATE, "", walkers.everyone)
+    _walk_airside(walkers, boarding, rng)
+    walkers.stop(Activity.GATE, "", walkers.everyone, until=gate_closes)
+    return Journeys(Way.CONNECTION, flights, walkers, np.empty(0), np.zeros(len(parties), bool))
+
+
+def arrive(flights: Schedule, parties: Parties, terminal: Terminal, lines: Lines, rng: np.random.Generator) -> Journeys:
     behaviour = terminal.behaviour
     walkers = Walkers(terminal, parties, parties.gate, flights.expected[parties.flight].astype(float))
-    # Those who connect are not followed, but they take their turn in the aisle, and their bags in the hold.
+    # Those who connect are walked apart, but they take their turn in the aisle, and their bags in the hold.
     aboard = np.bincount(parties.flight, parties.size) / terminal.local_share
     ahead = aboard[parties.flight] * rng.random(len(parties))
     off_aircraft = walkers.time + (behaviour.doors_open_minutes + ahead / behaviour.deplaning_per_minute) * MINUTE
     walkers.stop(Activity.GATE, "", walkers.everyone, until=off_aircraft)
     # Drawn before any decision, so that two terminals compared under one seed get the same bags.
-    last_bag, walkers.most_staff["baggage"] = _deliver_bags(flights, parties, terminal, rng)
-    _Checkpoint.draw("entry_border", terminal.entry_border, parties, rng).pass_through(walkers)
+    last_bag, walkers.served["baggage"] = _deliver_bags(flights, parties, terminal, lines["baggage"], rng)
+    _Checkpoint.draw("entry_border", terminal.entry_border, parties, lines, rng).pass_through(walkers)
 
     reclaim, curb = walkers.all_at(terminal.baggage.place), walkers.all_at(terminal.arrivals_curb)
     no_deadline = np.full(len(parties), np.inf)
@@ -152,18 +193,18 @@ def arrive(flights: Schedule, parties: Parties, terminal: Terminal, rng: np.rand
     visit_facilities(walkers, Point.BEFORE_CURB, curb, no_deadline, np.zeros(len(parties)), rng)
     walkers.walk(walkers.everyone, curb)
     walkers.stop(Activity.CURB, "", walkers.everyone)
-    return Journeys(Direction.ARRIVAL, flights, walkers, walkers.time, np.zeros(len(parties), bool))
+    return Journeys(Way.ARRIVAL, flights, walkers, walkers.time, np.zeros(len(parties), bool))
 
 
 def _deliver_bags(
-    flights: Schedule, parties: Parties, terminal: Terminal, rng: np.random.Generator
-) -> tuple[Floats, Ints]:
-    """When each party's last bag is on the belt, and the most belts open in each hour."""
-    baggage = terminal.baggage
-    carting = np.where(flights.long_haul, baggage.long_haul_first_bag_minutes, baggage.first_bag_minutes) * MINUTE
+    flights: Schedule, parties: Parties, terminal: Terminal, earlier: Line, rng: np.random.Generator
+) -> tuple[Floats, Served]:
+    """When each party's last bag is on the belt, and how the belts served the flights."""
+    baggage, long_haul = terminal.baggage, flights.long_haul(terminal)
+    carting = np.where(long_haul, baggage.long_haul_first_bag_minutes, baggage.first_bag_minutes) * MINUTE
     bags = np.bincount(parties.flight, parties.bags, len(flights)) / terminal.local_share
     unloading = bags / baggage.bags_per_minute * MINUTE
-    first_bag, most_belts = serve(baggage, flights.expected + carting, unloading)
+    belts = serve(baggage, flights.expected + carting, unloading, earlier)
     # Bags come in any order, and the last of n uniform draws is one draw to the power 1/n.
     share_unloaded = rng.random(len(parties)) ** (1 / np.maximum(parties.bags, 1))
-    return first_bag[parties.flight] + share_unloaded * unloading[parties.flight], most_belts
+    return belts.started[parties.flight] + share_unloaded * unloading[parties.flight], belts

@@ -148,6 +148,7 @@ class Terminal(Document):
     load_factor: float = Field(gt=0, le=1)
     local_share: float = Field(1, gt=0, le=1)
     usual_seats: int = Field(ge=1, le=1000)
+    long_haul_seats: int = Field(ge=1)
     departures_curb: Place
     arrivals_curb: Place
     gates: tuple[Place, ...] = Field(min_length=1)
@@ -155,6 +156,7 @@ class Terminal(Document):
     walks: tuple[tuple[Place, Place, Metres], ...]
     facilities: tuple[Facility, ...] = Field(max_length=500)
     show_up: ShowUp
+    layover: ShowUpCurve
     behaviour: Behaviour
     check_in: Queue
     security: Queue

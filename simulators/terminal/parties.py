@@ -94,32 +94,50 @@ class Parties:
         return len(self.size)
 
 
-def draw_parties(flights: Schedule, terminal: Terminal, mix: Mix, rng: np.random.Generator) -> Parties:
-    aboard = np.ceil(flights.seats * terminal.load_factor * terminal.local_share - 1e-9).astype(np.int64)
-    by_haul = [_seat_groups(aboard * (flights.long_haul == haul), haul, mix, rng) for haul in range(len(HAULS))]
+def local_passengers(flights: Schedule, terminal: Terminal) -> Ints:
+    return _whole(flights.seats * terminal.load_factor * terminal.local_share)
+
+
+def connecting_passengers(flights: Schedule, terminal: Terminal) -> Ints:
+    return _whole(flights.seats * terminal.load_factor) - local_passengers(flights, terminal)
+
+
+def _whole(people: Floats) -> Ints:
+    return np.ceil(people - 1e-9).astype(np.int64)
+
+
+def draw_parties(flights: Schedule, aboard: Ints, terminal: Terminal, mix: Mix, rng: np.random.Generator) -> Parties:
+    long_haul = flights.long_haul(terminal)
+    by_haul = [_seat_groups(aboard * (long_haul == haul), haul, mix, rng) for haul in range(len(HAULS))]
     flight, size, group_type = map(np.concatenate, zip(*by_haul, strict=True))
     types = _draw_members(group_type.repeat(size), mix, rng)
     first = np.cumsum(size) - size
 
-    behaviour, places = terminal.behaviour, terminal.places
+    behaviour = terminal.behaviour
     pace = np.where(np.array(mix.traits["age"]) == "old", behaviour.old_pace, 1) * behaviour.metres_per_second
     paces = pace[types] * np.exp(PACE_SPREAD * rng.standard_normal(len(types)))
-    short_gate, long_gate = (
-        rng.choice([places[gate] for gate in gates], len(flights))
-        for gates in (terminal.gates, terminal.long_haul_gates)
-    )
+    gates = draw_gates(long_haul, terminal, rng)
     chances = np.add.reduceat(mix.needs.take(types, axis=0), first) / size[:, None]
     return Parties(
         flight=flight,
         size=size,
         bags=np.add.reduceat(mix.counts("bags")[types], first),
-        long_haul=flights.long_haul[flight],
-        gate=np.where(flights.long_haul, long_gate, short_gate)[flight],
+        long_haul=long_haul[flight],
+        gate=gates[flight],
         metres_per_second=np.minimum.reduceat(paces, first),
         will_walk_metres=rng.uniform(*behaviour.will_walk_metres, size=len(size)),
         urges=np.maximum(chances - rng.random(chances.shape), 0),
         member_types=types,
     )
+
+
+def draw_gates(long_haul: Bools, terminal: Terminal, rng: np.random.Generator) -> Ints:
+    places = terminal.places
+    short_gate, long_gate = (
+        rng.choice([places[gate] for gate in gates], len(long_haul))
+        for gates in (terminal.gates, terminal.long_haul_gates)
+    )
+    return np.where(long_haul, long_gate, short_gate)
 
 
 def _seat_groups(aboard: Ints, haul: int, mix: Mix, rng: np.random.Generator) -> tuple[Ints, Ints, Ints]:

@@ -7,9 +7,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from estimators.demand.curb_profiles import LONG_HAUL_SEATS, flight_kinds
+from estimators.demand.curb_profiles import flight_kinds
 from estimators.domain.vocabulary import DAY, HOUR, MINUTE
 from estimators.support.arrays import Bools, Columnar, Floats, Ints
+from simulators.terminal.layout import Terminal
 
 BATCH_SEATS = 250_000
 BATCH_DAYS = 64
@@ -40,13 +41,11 @@ class Schedule(Columnar):
         """The flights that carry anybody, each with its seats."""
         return replace(self, seats=np.nan_to_num(self.seats, nan=usual_seats))[self.seats != 0]
 
-    @property
-    def long_haul(self) -> Bools:
-        return self.seats >= LONG_HAUL_SEATS
+    def long_haul(self, terminal: Terminal) -> Bools:
+        return self.seats >= terminal.long_haul_seats
 
-    @property
-    def kinds(self) -> Ints:
-        return flight_kinds(self.arriving, self.seats, self.scheduled % DAY)
+    def kinds(self, terminal: Terminal) -> Ints:
+        return flight_kinds(self.arriving, self.long_haul(terminal), self.scheduled % DAY)
 
     @property
     def days(self) -> int:

@@ -21,6 +21,8 @@ class FacilityUse(Frozen):
     name: str
     need: Need
     visits: int
+    connecting_visits: int
+    """Of those."""
     minutes: Spread
     most_present: int
     present_by_quarter_hour: list[float]
@@ -51,8 +53,11 @@ class Summary(Frozen):
     seed: int
     load_factor: float
     local_share: float
+    long_haul_seats: int
     passengers: int
     """Those who start or end here."""
+    connecting_passengers: int
+    """Each counts once, with the flight that they leave on. Only the figures for facilities include them."""
     missed_flights: int
     """Passengers who missed theirs."""
     missed_after_a_visit: int

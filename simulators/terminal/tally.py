@@ -1,17 +1,20 @@
 """Running totals, to which each batch of journeys is added before it is forgotten."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import numpy as np
 
-from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, INTERVALS_PER_DAY, MINUTE, Direction
-from estimators.support.arrays import Floats, Ints
-from simulators.terminal.journeys import Journeys
+from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, INTERVALS_PER_DAY, MINUTE
+from estimators.support.arrays import Bools, Floats, Ints
+from simulators.terminal.journeys import Journeys, Way
 from simulators.terminal.layout import Facility, Need, Terminal
+from simulators.terminal.schedule import BATCH_DAYS
 from simulators.terminal.summary import FacilityUse, Flow, Histogram, QueueUse, Spread, Summary
 from simulators.terminal.walkers import Activity, Stop
 
 BINS = 20_000
+REMEMBERED = (BATCH_DAYS + 4) * DAY
+"""Later journeys begin no further back than a batch, and the days at its edges."""
 
 
 def _slot(times: Floats, seconds: int) -> Ints:
@@ -67,13 +70,20 @@ class _Presence:
 
     def __init__(self) -> None:
         self.most, self.by_quarter = 0, np.zeros(INTERVALS_PER_DAY)
+        self.heads_on: dict[int, Floats] = {}
+        """By day, since people who go different ways are there together."""
+
+    def forget_before(self, time: int) -> None:
+        self.heads_on = {day: heads for day, heads in self.heads_on.items() if day >= time // DAY}
 
     def add(self, came: Floats, left: Floats, people: Ints) -> None:
         midnight = came.min() // DAY * DAY
         first, gone = (np.ceil((times - midnight) / MINUTE).astype(np.int64) for times in (came, left))
         minutes = (int(gone.max()) * MINUTE // DAY + 1) * DAY // MINUTE
         heads = np.cumsum(np.bincount(first, people, minutes) - np.bincount(gone, people, minutes))
-        self.most = max(self.most, int(heads.max()))
+        for day, more in enumerate(heads.reshape(-1, DAY // MINUTE), int(midnight // DAY)):
+            self.heads_on[day] = self.heads_on.get(day, 0) + more
+            self.most = max(self.most, int(self.heads_on[day].max()))
         self.by_quarter += heads.reshape(-1, INTERVALS_PER_DAY, INTERVAL // MINUTE).mean(axis=2).sum(axis=0)
 
 
@@ -103,7 +113,8 @@ class _Flow:
 class Tally:
     def __init__(self, terminal: Terminal) -> None:
         self.terminal = terminal
-        self.flows = {direction: _Flow() for direction in Direction}
+        self.flows = {Way.DEPARTURE: _Flow(), Way.ARRIVAL: _Flow()}
+        self.connecting, self.connecting_visits = 0, Counter[str]()
         self.stays, self.walked, self.shops = _Values(), _Values(1), _Values(1)
         self.stays_at = {facility.name: _Minutes() for facility in terminal.facilities}
         self.present_at = {facility.name: _Presence() for facility in terminal.facilities}
@@ -111,15 +122,33 @@ class Tally:
         self.most_staff = {name: np.zeros(24, np.int64) for name in terminal.queues}
         self.missed_after_a_visit = 0
 
+    @property
+    def longest_waits_minutes(self) -> float:
+        """Each queue's longest, added up."""
+        return sum(waits.max for waits in self.waits.values())
+
     def add(self, journeys: Journeys) -> None:
         walkers, size = journeys.walkers, journeys.walkers.parties.size
-        self.flows[journeys.direction].add(journeys)
+        shops, visited = self._add_visits(journeys)
+        if journeys.way is Way.CONNECTION:
+            self.connecting += int(size.sum())
+            for visit in walkers.visits():
+                self.connecting_visits[visit.name] += int(size[visit.who].sum())
+            return
+        self.flows[journeys.way].add(journeys)
+        self.shops.add(shops, size)
+        self.missed_after_a_visit += int(size[visited & journeys.missed].sum())
         self.walked.add(walkers.walked_metres, size)
         for stop in walkers.stops:
             if stop.activity is Activity.QUEUE:
                 self.waits[stop.name].add_spans(stop.reached, stop.started, size[stop.who])
-                self.most_staff[stop.name] = np.maximum(self.most_staff[stop.name], walkers.most_staff[stop.name])
+                self.most_staff[stop.name] = np.maximum(
+                    self.most_staff[stop.name], walkers.served[stop.name].most_staff
+                )
 
+    def _add_visits(self, journeys: Journeys) -> tuple[Floats, Bools]:
+        """Gives how many shops each party visited, and whether it visited anything."""
+        walkers, size = journeys.walkers, journeys.walkers.parties.size
         visits_to: dict[str, list[Stop]] = defaultdict(list)
         for visit in walkers.visits():
             visits_to[visit.name].append(visit)
@@ -129,14 +158,14 @@ class Tally:
                 who, came, left = map(np.concatenate, zip(*((v.who, v.started, v.left) for v in visits), strict=True))
                 self.stays.add((left - came) / MINUTE, size[who])
                 self.stays_at[facility.name].add_spans(came, left, size[who])
+                self.present_at[facility.name].forget_before(int(journeys.flights.scheduled.max()) - REMEMBERED)
                 self.present_at[facility.name].add(came, left, size[who])
                 shops[who] += facility.need is Need.SHOPS
                 visited[who] = True
-        self.shops.add(shops, size)
-        self.missed_after_a_visit += int(size[visited & journeys.missed].sum())
+        return shops, visited
 
     def summary(self, flights: int, days: int, seed: int, curb_profiles: dict[str, list[float]]) -> Summary:
-        departing, arriving = (self.flows[direction].flow(days) for direction in Direction)
+        departing, arriving = (flow.flow(days) for flow in self.flows.values())
         stays_by_need: dict[Need, list[_Minutes]] = defaultdict(list)
         for facility in self.terminal.facilities:
             stays_by_need[facility.need].append(self.stays_at[facility.name])
@@ -146,7 +175,9 @@ class Tally:
             seed=seed,
             load_factor=self.terminal.load_factor,
             local_share=self.terminal.local_share,
+            long_haul_seats=self.terminal.long_haul_seats,
             passengers=departing.entered + arriving.entered,
+            connecting_passengers=self.connecting,
             missed_flights=departing.missed,
             missed_after_a_visit=self.missed_after_a_visit,
             discretionary_minutes=self.stays.spread(),
@@ -169,6 +200,7 @@ class Tally:
             name=facility.name,
             need=facility.need,
             visits=stays.people,
+            connecting_visits=self.connecting_visits[facility.name],
             minutes=stays.spread(),
             most_present=present.most,
             present_by_quarter_hour=(present.by_quarter / days).round(2).tolist(),

@@ -8,6 +8,7 @@ import numpy as np
 from estimators.support.arrays import Bools, Floats, Ints
 from simulators.terminal.layout import Terminal
 from simulators.terminal.parties import Parties
+from simulators.terminal.queues import Served
 
 
 class Activity(StrEnum):
@@ -43,7 +44,7 @@ class Walkers:
         self.walked_metres = np.zeros(len(parties))
         self.urges = parties.urges.copy()
         self.stops: list[Stop] = []
-        self.most_staff: dict[str, Ints] = {}
+        self.served: dict[str, Served] = {}
 
     def all_at(self, place: str) -> Ints:
         return np.full(len(self.parties), self.places[place])

@@ -4,7 +4,8 @@
     PYTHONPATH=/tmp/simpy python -m tests.benchmarks.terminal [--quick]
 
 SimPy gets the easier job. It is handed each party's service times and the time that it spends between queues, while
-curbwise also draws the passengers, makes their decisions and sums up. Staff are constant, as simpy.Resource needs.
+curbwise also draws the passengers, makes their decisions, walks those who connect and sums up. Staff are constant, as
+simpy.Resource needs.
 """
 
 import argparse
@@ -20,7 +21,8 @@ from pathlib import Path
 import numpy as np
 import simpy
 
-from estimators.domain.vocabulary import MINUTE, Direction
+from estimators.domain.vocabulary import MINUTE
+from simulators.terminal.journeys import Way
 from simulators.terminal.layout import load_terminal
 from simulators.terminal.parties import Mix, load_network
 from simulators.terminal.run import simulate
@@ -28,7 +30,7 @@ from simulators.terminal.schedule import example_day
 from simulators.terminal.walkers import Activity
 from tests.support.schedules import flights_csv
 
-FLIGHTS = 1072
+FLIGHTS = 1442
 
 
 def whole_command(schedule):
@@ -41,7 +43,8 @@ def whole_command(schedule):
             summary = json.load(process.stdout)
             _, _, usage = os.wait4(process.pid, 0)
     print(
-        f"Whole command, {summary['passengers']:,} passengers: {time.perf_counter() - began:.2f} s, "
+        f"Whole command, {summary['passengers']:,} passengers and {summary['connecting_passengers']:,} who connect: "
+        f"{time.perf_counter() - began:.2f} s, "
         f"{usage.ru_utime + usage.ru_stime:.2f} s of CPU, {usage.ru_maxrss / 1024:.0f} MB"
     )
 
@@ -67,8 +70,9 @@ def simpy_model(terminal, batches):
         parties += zip(
             itineraries(journeys), group.size.tolist(), group.flight.tolist(), last_bag.tolist(), strict=True
         )
-        if journeys.direction is Direction.ARRIVAL:
-            carting = np.where(flights.long_haul, baggage.long_haul_first_bag_minutes, baggage.first_bag_minutes)
+        if journeys.way is Way.ARRIVAL:
+            long_haul = flights.long_haul(terminal)
+            carting = np.where(long_haul, baggage.long_haul_first_bag_minutes, baggage.first_bag_minutes)
             unloading = np.bincount(group.flight, group.bags) / baggage.bags_per_minute * MINUTE
             loads = list(zip((flights.expected + carting * MINUTE).tolist(), unloading.tolist(), strict=True))
 

@@ -20,6 +20,7 @@ from tests.support.home import Home
 from tests.support.schedules import flights_csv
 
 SIMULATE = "simulate", "terminal", "--flights", "flights.csv"
+ENDS = {"departure": ("curb", "gate"), "arrival": ("gate", "curb"), "connection": ("gate", "gate")}
 
 
 @pytest.fixture
@@ -77,10 +78,10 @@ def test_routes_take_everybody_through_with_their_group(bare):
     routes, parties = defaultdict(list), defaultdict(list)
     for row in csv.DictReader((bare.folder / "routes.csv").read_text(encoding="utf-8").splitlines()):
         routes[row["passenger"]].append(row)
-    assert len(routes) == summary["passengers"]
+    assert len(routes) == summary["passengers"] + summary["connecting_passengers"]
     for route in routes.values():
         ends = route[0]["activity"], route[-1]["activity"]
-        assert ends == (("curb", "gate") if route[0]["direction"] == "departure" else ("gate", "curb"))
+        assert ends == ENDS[route[0]["direction"]]
         times = [datetime.fromisoformat(row[key]) for row in route for key in ("reached", "started", "left")]
         assert times == sorted(times)
         parties[route[0]["party"], int(route[0]["group_size"])].append(tuple((r["place"], r["left"]) for r in route))
@@ -179,6 +180,11 @@ def test_slower_baggage_moves_the_forecast_arrivals_peak_later(home):
     trickle = arrivals_by_interval()
     assert np.average(range(24), weights=trickle) > np.average(range(24), weights=usual) + 1
 
+    # The forecast takes the same flights to be long haul as the terminal did.
+    home.write("long.toml", "long_haul_seats = 180\n[baggage]\nlong_haul_first_bag_minutes = 90")
+    home.run("simulate", "terminal", "--terminal", "long.toml", "--save")
+    assert arrivals_by_interval().argmax() >= usual.argmax() + 4
+
 
 def test_deciding_loads_no_passenger_model():
     code = "import sys, controller.app.wiring, estimators.demand.chain as c; c.default_chain(); print(*sys.modules)"
@@ -256,7 +262,7 @@ def test_edited_tables_are_replaced_only_by_force(bare):
 def test_a_facility_that_nobody_used_has_no_stay(bare):
     bare.write("flights.csv", "flight,direction,scheduled\nA2,arrival,2026-06-01 13:00\n")
     (row,) = (line for line in bare.run(*SIMULATE).splitlines() if line.startswith("Lounge"))
-    assert row.split() == ["Lounge", "0", "–", "–", "0"]
+    assert row.split() == ["Lounge", "0", "0", "–", "–", "0"]
 
 
 def test_a_refused_run_leaves_earlier_routes(bare):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from estimators.domain.vocabulary import DAY, HOUR, MINUTE
 from simulators.terminal.layout import Staffed, load_terminal
 from simulators.terminal.parties import Mix, load_network
-from simulators.terminal.queues import serve
+from simulators.terminal.queues import NOBODY, serve
 from simulators.terminal.run import simulate
 from simulators.terminal.schedule import Schedule
 
@@ -72,10 +72,21 @@ def test_nobody_is_served_early_out_of_turn_or_at_a_closed_desk(roster, seed):
     assert (at_desks <= np.array(roster)[(started % DAY // HOUR).astype(int)]).all()
 
 
+@given(st.lists(st.integers(0, 4), min_size=24, max_size=24).filter(any), st.integers(0, 1000))
+def test_a_line_that_is_carried_over_gives_the_waits_of_an_unbroken_one(roster, seed):
+    rng = np.random.default_rng(seed)
+    reached, service = np.sort(rng.uniform(0, 3 * DAY, 300)), rng.uniform(1, 3000, 300)
+    line, started = NOBODY, []
+    for part in np.split(np.arange(300), [100, 100, 103, 200]):
+        some, _, line = serve(desks(roster), reached[part], service[part], line)
+        started += some.tolist()
+    assert started == pytest.approx(serve(desks(roster), reached, service).started)
+
+
 @pytest.mark.parametrize("people", [3_000, 300_000])
 def test_planned_staff_keep_to_the_wait_and_are_not_idle(people):
     rng = np.random.default_rng(0)
     reached, service = rng.normal(12 * HOUR, 2 * HOUR, people), rng.gamma(4, 15, people)
-    started, staff = serve(desks("planned", wait=10), reached, service)
+    started, staff, _ = serve(desks("planned", wait=10), reached, service)
     assert np.quantile(started - reached, 0.99) < 12 * MINUTE
     assert service.sum() > 0.65 * staff.sum() * HOUR

@@ -53,13 +53,14 @@ def terminal(
     says otherwise. A day may have up to 3 million seats.
 
     A profile is the share of passengers in each 5 minutes, up to 6 hours from the flight. The kinds are early_departure
-    (before 09:00), departure, long_haul_departure (240 seats or more), arrival and long_haul_arrival. A kind that the
-    schedule lacks keeps the built-in profile.
+    (before 09:00), departure, long_haul_departure (long_haul_seats, 240 by default), arrival and long_haul_arrival.
+    A kind that the schedule lacks keeps the built-in profile.
 
     The JSON counts people, and each spread in it has a mean, p95 and max:
 
     \b
     passengers, missed_flights    Both directions, without those who connect.
+    connecting_passengers         They count only in the figures for facilities.
     departing, arriving           How many entered, left and missed, and when.
     discretionary_minutes         The length of a visit to a facility.
     walked_metres, shops_visited  For each passenger.
