@@ -4,6 +4,7 @@ import json
 import zlib
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import zip_longest
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, ValidationError, model_validator
@@ -25,6 +26,16 @@ def check_filter(topic: str) -> str:
     return topic
 
 
+def filters_overlap(one: str, other: str) -> bool:
+    """Whether some topic matches both."""
+    for levels in zip_longest(one.split("/"), other.split("/")):
+        if "#" in levels:
+            return True
+        if None in levels or (levels[0] != levels[1] and "+" not in levels):
+            return False
+    return True
+
+
 Name = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00-\x1f]+$", max_length=250)]
 
 
@@ -41,6 +52,8 @@ class FeedSettings(Document):
     flow_per_hour: bool = False
     speed: Expression = "speed"
     speed_unit: Unit | None = None
+    vehicle_id: Expression | None = None
+    """Where each row is one vehicle: what tells it from the others of its lane and second."""
 
     measurement: Name | None = None
     """In InfluxDB, in place of a topic."""
@@ -54,13 +67,16 @@ class FeedSettings(Document):
         given = self.model_fields_set
         if (self.topic is None) == (self.measurement is None):
             raise ValueError("give either a topic or a measurement")
-        kind, foreign = ("topic", {"where", "database", "influx"}) if self.topic else ("measurement", {"rows", "time"})
+        kind = "topic" if self.topic else "measurement"
+        foreign = {"where", "database", "influx"} if self.topic else {"rows", "time", "vehicle_id"}
         if misplaced := sorted(given & foreign):
             raise ValueError(f"{misplaced[0]} has no meaning for a feed with a {kind}")
         if self.measurement and not all(map(plain_key, filter(None, (self.lane, self.flow, self.speed)))):
             raise ValueError("with a measurement, lane, flow and speed must each be the name of a tag or field")
         if self.seconds is None and given & {"flow", "flow_per_hour"}:
             raise ValueError("seconds is required with flow. If each message is one vehicle, leave both out")
+        if self.seconds and self.vehicle_id:
+            raise ValueError("vehicle_id has no meaning with seconds, since each row is then a count")
         return self
 
     @cached_property

@@ -7,6 +7,7 @@ from typing import Any, Self
 from pydantic import Field, ValidationError, model_validator
 
 from controller.config.console import ConsoleSettings
+from controller.config.feeds import filters_overlap
 from controller.config.influx import InfluxSettings
 from controller.config.mqtt import MqttSettings
 from controller.config.notify import NotifySettings
@@ -52,6 +53,23 @@ class Config(Document):
             for place, feed in enumerate(site.feeds):
                 if feed.measurement and not feed.server(self.influx):
                     raise ValueError(f"sites.{site_name}.feeds.{place} has a measurement, but there is no [influx]")
+        return self
+
+    @model_validator(mode="after")
+    def _vehicles_can_be_told_from_copies(self) -> Self:
+        """A broker may send a copy for each filter that matches, and each copy looks like another vehicle."""
+        filters = {f"curbwise/{name}/readings/+" for name in self.sites}
+        for site in self.sites.values():
+            filters |= {feed.topic for feed in site.feeds if feed.topic} | {feed.topic for feed in site.flights.feeds}
+        for site_name, site in self.sites.items():
+            for place, feed in enumerate(site.feeds):
+                if not feed.topic or feed.seconds or feed.vehicle_id:
+                    continue
+                if others := sorted(other for other in filters - {feed.topic} if filters_overlap(feed.topic, other)):
+                    raise ValueError(
+                        f"sites.{site_name}.feeds.{place} overlaps {others[0]}, so the broker may deliver each "
+                        "vehicle twice. Narrow the topics, or set vehicle_id to an id or a time finer than a second"
+                    )
         return self
 
 

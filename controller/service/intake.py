@@ -13,6 +13,7 @@ from controller.service.clocks import Clock
 from controller.service.detector_clocks import DetectorClocks
 from controller.service.feeds import plain_topic
 from controller.service.feeds.intake import PREFIX, FeedIntake
+from controller.service.receipts import NO_RECEIPT
 from controller.storage.journal import readings, set_aside, signs, step_readings
 from controller.storage.journal.database import Journal
 from controller.storage.journal.shown_topic import SHOWN_TOPIC
@@ -29,6 +30,7 @@ class Delivery(NamedTuple):
     retained: bool = False
     """The broker's kept copy, which comes again at each connection and may be older than what is stored."""
     acknowledge: Callable[[], None] = lambda: None
+    receipt: int = NO_RECEIPT
 
 
 class Effect(NamedTuple):
@@ -73,7 +75,7 @@ class Intake:
                 reading = self._store_reading(sent, delivery, now, skew)
             elif kind == PREFIX:
                 key, _, source = rest.partition("/")
-                causes = self.feeds.store(key, source, delivery.payload, delivery.retained, now)
+                causes = self.feeds.store(key, source, delivery.payload, delivery.retained, delivery.receipt, now)
                 bad, delivery = [(cause, _as_text(delivery)) for cause in causes], delivery._replace(topic=source)
             elif kind == flight_feed.TOPIC:
                 delivery = delivery._replace(topic=rest.partition("/")[2] or kind)

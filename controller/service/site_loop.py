@@ -68,7 +68,7 @@ class SiteLoop:
             runner.republish()
         if self._has_spooled():  # what came first is stored first
             held = self._spool.oldest(self.name, BATCH)
-            runner.receive([Delivery(*message) for message in held])
+            runner.receive([Delivery(**message._asdict()) for message in held])
             self._spool.release(self.name, len(held))
         elif self._batch:
             runner.receive(self._batch)
@@ -84,7 +84,7 @@ class SiteLoop:
 
     def _spool_batch(self) -> None:
         while self._batch:
-            self._spool.add(self.name, [Spooled(d.topic, d.payload, d.retained) for d in self._batch])
+            self._spool.add(self.name, [Spooled(d.topic, d.payload, d.retained, d.receipt) for d in self._batch])
             self._acknowledge()
             fill_batch(self._batch, self.inbox, 0)
 

@@ -45,7 +45,7 @@ class Unclaimed:
         by_site: dict[str, list[Spooled]] = {}
         for delivery in batch:
             site, topic = former_site(delivery.topic)
-            by_site.setdefault(site, []).append(Spooled(topic, delivery.payload, delivery.retained))
+            by_site.setdefault(site, []).append(Spooled(topic, delivery.payload, delivery.retained, delivery.receipt))
         for site, messages in by_site.items():
             self._spool.add(site, messages)
         for delivery in batch:

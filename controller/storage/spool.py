@@ -19,6 +19,7 @@ MIGRATIONS = (
         "CREATE TABLE held (id INTEGER PRIMARY KEY, site TEXT, topic TEXT, payload BLOB, retained INTEGER)",
         "CREATE INDEX held_by_site ON held (site)",
     ),
+    ("ALTER TABLE held ADD COLUMN receipt INTEGER NOT NULL DEFAULT 0",),
 )
 
 
@@ -26,6 +27,7 @@ class Spooled(NamedTuple):
     topic: str
     payload: bytes
     retained: bool
+    receipt: int
 
 
 class Spool(Database):
@@ -42,14 +44,15 @@ class Spool(Database):
         rows = [(site, *message) for message in messages]
         with self._lock:
             with self.transaction():
-                self.sql.executemany("INSERT INTO held (site, topic, payload, retained) VALUES (?, ?, ?, ?)", rows)
+                query = "INSERT INTO held (site, topic, payload, retained, receipt) VALUES (?, ?, ?, ?, ?)"
+                self.sql.executemany(query, rows)
             self.counts[site] = self.counts.get(site, 0) + len(rows)
 
     def oldest(self, site: str, limit: int) -> list[Spooled]:
         with self._lock:
-            query = "SELECT topic, payload, retained FROM held WHERE site = ? ORDER BY id LIMIT ?"
+            query = "SELECT topic, payload, retained, receipt FROM held WHERE site = ? ORDER BY id LIMIT ?"
             rows = self.sql.execute(query, (site, limit))
-            return [Spooled(topic, payload, bool(retained)) for topic, payload, retained in rows]
+            return [Spooled(topic, payload, bool(retained), receipt) for topic, payload, retained, receipt in rows]
 
     def release(self, site: str, count: int) -> None:
         """Forgets the oldest, now that the journal has them."""

@@ -39,6 +39,7 @@ from controller.explanations.sign import sign_document
 from controller.service.alarms import Alarms
 from controller.service.intake import Delivery
 from controller.service.payloads import MAX_FLIGHTS_BYTES
+from controller.service.receipts import Receipts
 from controller.service.unclaimed import former_site
 from controller.storage.site import Site
 from controller.storage.spool import OTHER_TOPICS
@@ -138,6 +139,7 @@ class _Connection:
         self._probe_request: int | None = None
         self._began = self._asked_at = time.monotonic()
         self._unwanted = set(session.filters) - set(router.filters)
+        self._receipts = Receipts()
         self._question = client_id_check.question(session.client_id)
         self.access = AccessWatch(broker.settings, session.sites)
         self._backlog = Backlog(partial(session.report_overflow, session.connected_until, int(time.time())))
@@ -243,6 +245,7 @@ class _Connection:
     def _received(self, client: mqtt.Client, _data: Any, message: mqtt.MQTTMessage) -> None:
         topic, payload, retained = message.topic, bytes(message.payload), bool(message.retain)
         message_id, qos, (site, kind) = message.mid, message.qos, former_site(topic)
+        receipt = self._receipts.issue(message_id, bool(message.dup), retained)
 
         def acknowledge() -> None:
             if not self._closed.is_set():  # or else it comes again
@@ -253,13 +256,13 @@ class _Connection:
                 client.publish(PROBE_TOPIC, client_id_check.answer(self._session.client_id))
             self._backlog.hear(payload)
             acknowledge()
-        elif self._router.deliver(topic, payload, retained, acknowledge):
+        elif self._router.deliver(topic, payload, retained, acknowledge, receipt):
             if kind not in ("flights", "shown"):
                 self.access.note_reading()
         else:
             if site != OTHER_TOPICS:
                 self._unwanted.update(site_filters(site))
-            self._unclaimed(Delivery(topic, payload[: MAX_FLIGHTS_BYTES + 1], retained, acknowledge))
+            self._unclaimed(Delivery(topic, payload[: MAX_FLIGHTS_BYTES + 1], retained, acknowledge, receipt))
 
     def _close(self) -> None:
         if self._closed.is_set():

@@ -11,6 +11,7 @@ from paho.mqtt.matcher import MQTTMatcher
 
 from controller.service.intake import Delivery
 from controller.service.payloads import MAX_BYTES, MAX_FLIGHTS_BYTES
+from controller.service.receipts import NO_RECEIPT
 
 SITE_TOPICS = {"readings/+": MAX_BYTES, "flights": MAX_FLIGHTS_BYTES, "shown": MAX_BYTES}
 PROBE_ROADWAY = "doctor"
@@ -51,14 +52,16 @@ class Router:
             self._matcher[subscription.filter] = by_filter[subscription.filter]
         self.filters = list(by_filter)
 
-    def deliver(self, topic: str, payload: bytes, retained: bool, acknowledge: Callable[[], None]) -> bool:
+    def deliver(
+        self, topic: str, payload: bytes, retained: bool, acknowledge: Callable[[], None], receipt: int = NO_RECEIPT
+    ) -> bool:
         """To each subscription that matches; it is acknowledged once all have stored it. False if none does."""
         takers = [each for group in self._matcher.iter_match(topic) for each in group]  # type: ignore[no-untyped-call]
         if len(takers) > 1:
             acknowledge = _on_last_call(len(takers), acknowledge)
         for taker in takers:
             cut = payload[: taker.max_bytes + 1]
-            taker.inbox(Delivery(topic.removeprefix(taker.prefix), cut, retained, acknowledge))
+            taker.inbox(Delivery(topic.removeprefix(taker.prefix), cut, retained, acknowledge, receipt))
         return bool(takers)
 
 

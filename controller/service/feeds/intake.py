@@ -15,6 +15,7 @@ from controller.core.timekeeping import CLOCK_SKEW
 from controller.service.clocks import Clock
 from controller.service.feeds.messages import read_message
 from controller.service.feeds.steps import Outcome, combine_step, lanes_in_use
+from controller.service.receipts import is_copy
 from controller.storage.journal import feed_steps, lanes, samples
 from controller.storage.journal.database import Journal
 from controller.storage.journal.lanes import LaneRecord
@@ -50,7 +51,7 @@ class FeedIntake:
         self._feeds = {feed.key: feed for feed in settings.feeds}
         self._patience = PATIENCE_SECONDS if clock.is_real else SETTLE_SECONDS
 
-    def store(self, key: str, source: str, payload: bytes, retained: bool, now: Instant) -> list[str]:
+    def store(self, key: str, source: str, payload: bytes, retained: bool, receipt: int, now: Instant) -> list[str]:
         """Gives the causes of whatever in it was not used."""
         if (feed := self._feeds.get(key)) is None:
             return ["its feed was changed or removed while it waited"]
@@ -63,7 +64,7 @@ class FeedIntake:
         for sample in sent:
             try:
                 self._check_time(sample, now, max((lane.last for lane in known.values()), default=sample.start))
-                if self._store_sample(self._lane(feed, known, sample), sample, retained):
+                if self._store_sample(self._lane(feed, known, sample), sample, retained, receipt):
                     changed.append(sample)
                 usable |= sample.flow is not None
             except InputError as error:
@@ -135,7 +136,11 @@ class FeedIntake:
             known[sample.lane] = lanes.add(self._journal, feed.key, feed.roadway, sample.lane, sample.start)
         return known[sample.lane]
 
-    def _store_sample(self, lane: LaneRecord, sample: Sample, retained: bool) -> bool:
+    def _store_sample(self, lane: LaneRecord, sample: Sample, retained: bool, receipt: int) -> bool:
+        if sample.may_have_twin:
+            if is_copy(receipt, samples.receipts(self._journal, lane.id, sample)):
+                return False
+            sample = sample.with_receipt(receipt)
         end = sample.start + sample.seconds
         if not samples.store(self._journal, lane.id, sample, replace=not retained, is_latest=end == lane.last):
             return False

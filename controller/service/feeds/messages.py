@@ -41,7 +41,8 @@ def read_message(feed: FeedSettings, topic: str, payload: bytes, zone: ZoneInfo,
     places: dict[Instant, int] = {}
     for number, row in enumerate(rows):
         try:
-            start = int(starts_of(feed, np.array(read_time(_required(row, "time", feed.time), zone, now))))
+            time = read_time(_required(row, "time", feed.time), zone, now)
+            start = int(starts_of(feed, np.array(time)))
             places[start] = places.get(start, 0) + 1
             unnamed = places[start] if by_place else row.find(SERIES if feed.measurement else None)
             lane = lane_name(topic, _required(row, "lane", feed.lane) if feed.lane else unnamed)
@@ -51,9 +52,10 @@ def read_message(feed: FeedSettings, topic: str, payload: bytes, zone: ZoneInfo,
                 read.samples.append(Sample(lane, start, feed.seconds, _count(feed, row, read.causes), speed))
             else:
                 _refuse_counts(row)
-                # A message that the broker delivers again is the same bytes; a poll gives the same row.
-                serial = zlib.crc32(payload, number) if feed.topic else zlib.crc32(repr(row.content).encode())
-                read.samples.append(Sample(lane, start, 0, 1, speed, serial))
+                may_have_twin = bool(feed.topic and not feed.vehicle_id and time == start)
+                read.samples.append(
+                    Sample(lane, start, 0, 1, speed, _serial(feed, payload, number, row), may_have_twin)
+                )
         except InputError as error:
             read.causes.append(str(error))
     return read
@@ -110,6 +112,13 @@ def _count(feed: FeedSettings, row: Row, causes: list[str]) -> float | None:
         causes.append(f"flow: there is no count of 0 or more at {feed.flow}")
         return None
     return count * feed.vehicles_per_flow
+
+
+def _serial(feed: FeedSettings, payload: bytes, number: int, row: Row) -> int:
+    """A message that the broker delivers again is the same bytes, and a poll gives the same row."""
+    if feed.vehicle_id:
+        return zlib.crc32(repr(_required(row, "vehicle_id", feed.vehicle_id)).encode())
+    return zlib.crc32(payload, number) if feed.topic else zlib.crc32(repr(row.content).encode())
 
 
 def _refuse_counts(row: Row) -> None:

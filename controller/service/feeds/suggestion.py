@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from controller.service.feeds.messages import MAX_BYTES, MAX_ROWS, read_number, read_time
-from controller.service.mapping import decode, find_rows
+from controller.service.mapping import Row, decode, find_rows
 from estimators.domain.vocabulary import INTERVAL, MINUTE, Roadway, SpeedUnit, Stamp
 from estimators.errors import InputError
 
@@ -20,6 +20,7 @@ _TIME = "start begin timestamp time ts datetime date end at t"
 _FLOW = "volume flow count counts vol vehicles veh cnt intensity n"
 _SPEED = "speed velocity spd mph kmh kph v"
 _LANE = "lane channel zone"
+_VEHICLE_ID = "uuid id seq sequence serial number no nr"
 _SECONDS = "interval period duration seconds"
 _TYPICAL = {"median", "mean", "avg", "average", "total"}
 _ATYPICAL = {"max", "min", "85", "85th", "limit", "std", "message", "msg", "error", "lane", "hour", "sent", "received"}
@@ -79,9 +80,14 @@ def suggest(topic: str, arrivals: Sequence[Arrival], zone: ZoneInfo, roadway: Ro
     if len(topics) > 1:
         doubts.append(f"Check that its {len(topics)} topics are all on this roadway, because their lanes are added up.")
 
-    times = _times([heard for heard in documents if heard[0].topic in topics], fields, zone)
+    own = [heard for heard in documents if heard[0].topic in topics]
+    times = _times(own, fields, zone)
     if "flow" not in fields:
         doubts.append("No count was found, so each row is taken for one vehicle. If not, add flow and seconds.")
+        if vehicle_id := _vehicle_id(own, fields):
+            table["vehicle_id"] = vehicle_id.expression
+        else:
+            doubts.append("Add vehicle_id if they have one, so that a vehicle that is sent again counts once.")
     elif seconds := _seconds(times, fields.get("seconds")):
         table["seconds"] = seconds
         if _stamp(times, fields["time"], seconds, doubts) is Stamp.END:
@@ -184,6 +190,25 @@ def _times(
                 time = read_time(row.find(fields["time"].expression), zone, int(arrival.time))
                 times[arrival.topic].append((round(time), arrival))
     return dict(times)
+
+
+def _vehicle_id(documents: Sequence[tuple[Arrival, Any]], fields: dict[str, Field]) -> Field | None:
+    """A key with such a name whose value never repeats on a topic, as a detector's own id would."""
+    rows: list[tuple[str, Row]] = []
+    for arrival, document in documents:
+        with suppress(InputError):
+            found = find_rows(document, fields["rows"].expression if "rows" in fields else None, MAX_ROWS)
+            rows += [(arrival.topic, row) for row in found]
+    if len(rows) < len({topic for topic, _ in rows}) + 2:
+        return None
+    taken = {field.expression for field in fields.values()}
+    unique = [
+        field
+        for field in leaves(rows[0][1].content, in_row=True)
+        if field.expression not in taken
+        and len({(topic, repr(row.find(field.expression))) for topic, row in rows}) == len(rows)
+    ]
+    return best_named(unique, _VEHICLE_ID, lambda value: isinstance(value, int | str))
 
 
 def _seconds(times: dict[str, list[tuple[int, Arrival]]], stated: Field | None) -> int | None:

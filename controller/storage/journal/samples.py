@@ -7,6 +7,9 @@ from controller.storage.journal.database import Journal
 from estimators.detectors.samples import Samples
 from estimators.domain.vocabulary import Instant
 
+CHECKSUMS = 2**32
+"""A serial is a checksum of what was sent, plus this many times its receipt, if it needs one."""
+
 
 class Sample(NamedTuple):
     lane: str
@@ -18,6 +21,17 @@ class Sample(NamedTuple):
     speed: float | None
     serial: int = 0
     """Tells apart the vehicles of one lane and second."""
+    may_have_twin: bool = False
+    """Another vehicle could have given the very same message."""
+
+    def with_receipt(self, receipt: int) -> "Sample":
+        return self._replace(serial=self.serial + receipt * CHECKSUMS)
+
+
+def receipts(journal: Journal, lane_id: int, sample: Sample) -> list[int]:
+    """Those of the stored vehicles that came in the same bytes as this one."""
+    query = f"SELECT serial / {CHECKSUMS} FROM samples WHERE start = ? AND lane = ? AND serial % {CHECKSUMS} = ?"
+    return [receipt for (receipt,) in journal.sql.execute(query, (sample.start, lane_id, sample.serial))]
 
 
 def store(journal: Journal, lane_id: int, sample: Sample, replace: bool, is_latest: bool) -> bool:

@@ -6,6 +6,8 @@ import time
 import pytest
 
 from controller.console import health, snapshot
+from controller.service.feeds.suggestion import Arrival, suggest
+from estimators.domain.local_time import UTC
 from tests.support.field import Field, instant
 from tests.support.servers import eventually
 
@@ -49,6 +51,24 @@ def test_lanes_and_minutes_drive_the_sign_and_show_in_the_console_and_the_doctor
         assert [feed["alarm"] for feed in home.json("feeds", "status")] == [None, None]  # by the readings' clock
     checks = {check["subject"]: check["verdict"] for check in json.loads(home.invoke("doctor", "--json")[1])["checks"]}
     assert (checks["main Departures radar/north/1"], checks["main Departures radar/north/3"]) == ("ok", "warning")
+
+
+def test_twins_count_through_a_real_broker_and_once_each_if_they_were_never_acknowledged(home, mosquitto, monkeypatch):
+    home.configure(mosquitto, tables='[[sites.main.feeds]]\nroadway = "arrivals"\ntopic = "radar/1"')
+    for speed, stored in ((20, 2), (21, 4)):
+        with home.embedded_service() as service, Field(mosquitto) as field:
+            eventually(lambda: service.broker.online)
+            monkeypatch.setattr(service.broker._connection.client, "ack", lambda *_: None)
+            for _ in range(2):
+                field.client.publish("radar/1", json.dumps({"time": T, "speed": speed}), qos=1)
+            eventually(lambda speed=speed: [float(row["speed"]) for row in home.export("samples")].count(speed) == 2)
+        assert len(home.export("samples")) == stored
+
+
+def test_a_vehicles_id_is_suggested_and_its_detectors_is_not():
+    rows = [{"time": T, "speed": 20, "id": "r4", "seq": seq} for seq in range(3)]
+    arrivals = [Arrival("radar/1", json.dumps(row).encode(), T, False) for row in rows]
+    assert suggest("radar/1", arrivals, UTC, None).table["vehicle_id"] == "seq"
 
 
 def test_listening_suggests_a_table_that_can_be_pasted_in(home, mosquitto):
@@ -100,6 +120,7 @@ def test_listening_adds_a_table_only_if_it_is_whole_and_new(home, mosquitto):
         ('topic = "a"\ndatabase = "b"', "database has no meaning"),
         ('measurement = "a"', "there is no [influx]"),
         ('topic = "a"\n[[sites.main.feeds]]\nroadway = "arrivals"\ntopic = "a"', "the same vehicles twice"),
+        ('topic = "a/#"\n[[sites.main.feeds]]\nroadway = "arrivals"\ntopic = "+/b"', "overlaps +/b"),
     ],
 )
 def test_a_mistake_in_a_feed_is_named(home, table, cause):

@@ -11,6 +11,7 @@ from controller.service.clocks import ReadingsClock, WallClock
 from controller.service.feed_watch import FeedWatch
 from controller.service.feeds.intake import delivery_topic
 from controller.service.intake import Delivery
+from controller.service.receipts import Receipts
 from controller.service.runner import SiteRunner
 from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, Message
 from tests.support.field import FREE, instant, stamp
@@ -32,9 +33,9 @@ class Bench:
         self.runner._journal.sql.execute("PRAGMA synchronous = OFF")
         self.watch = FeedWatch(self.runner, self._alarms)
 
-    def send(self, topic, payload, feed=0):
+    def send(self, topic, payload, feed=0, receipt=0):
         topic = topic if feed is None else delivery_topic(self.runner.site.settings.feeds[feed], topic)
-        self.runner.receive([Delivery(topic, json.dumps(payload).encode())])
+        self.runner.receive([Delivery(topic, json.dumps(payload).encode(), receipt=receipt)])
 
     def plain(self, time, flow, speed, roadway="departures", **more):
         self.send(f"readings/{roadway}", {"time": stamp(time), "flow": flow, "speed": speed, **more}, None)
@@ -210,6 +211,38 @@ def test_single_vehicles_are_counted_once_and_a_lull_is_a_reading_of_none(bench)
     assert [(r["flow"], r["speed"]) for r in site.home.export("readings")] == [("3", "26"), ("0", "")]
     site.send("radar/1", {"time": site.now, "speed": 20, "volume": 12})
     assert "not one vehicle" in site.home.export("set-aside")[-1]["cause"]
+
+
+NEW, DUP, RETAINED = (False, False), (True, False), (False, True)
+
+
+@pytest.mark.parametrize(
+    ("connections", "vehicles"),
+    [
+        ([[(1, NEW), (2, NEW)]], 2),
+        ([[(1, NEW), (1, NEW), (1, DUP)]], 2),
+        ([[(0, NEW), (0, NEW)]], 2),
+        ([[(1, NEW), (2, NEW)], [(1, DUP), (2, DUP), (3, DUP)]], 3),
+        ([[(1, NEW), (1, NEW)], [(1, NEW)]], 2),
+        ([[(1, NEW)], [(7, RETAINED)]], 1),
+    ],
+    ids=["twins", "an id used again", "QoS 0", "a restart", "a broker without DUP", "retained"],
+)
+def test_identical_vehicles_all_count_and_their_redeliveries_do_not(bench, connections, vehicles):
+    site = bench(FEED + 'topic = "radar/+"')
+    for packets in connections:
+        receipts = Receipts()
+        for packet_id, flags in packets:
+            site.send("radar/1", {"time": T, "speed": 20}, receipt=receipts.issue(packet_id, *flags))
+    assert len(site.home.export("samples")) == vehicles
+
+
+@pytest.mark.parametrize(("key", "fraction"), [('vehicle_id = "seq"', 0), ("", 0.25)])
+def test_a_vehicle_with_an_id_or_a_fine_time_counts_once_though_the_detector_sends_it_again(bench, key, fraction):
+    site = bench(FEED + f'topic = "radar/+"\n{key}')
+    for receipt, seq in enumerate([7, 8, 8], 1):
+        site.send("radar/1", {"time": T + fraction, "speed": 20, "seq": seq}, receipt=receipt)
+    assert len(site.home.export("samples")) == 2
 
 
 def test_ordinary_loss_live_gives_every_interval_within_five_percent(bench):
