@@ -140,6 +140,8 @@ def _with_closed_as_empty(recent: History) -> History:
 def _calendars_objection(
     message: Message, starting: bool, recent: History, curves: Curves, now: Instant, rules: Rules
 ) -> Objection | None:
+    if not recent.events:
+        return None
     receiving, lasting = message.receiving, starting * closures.least_run(rules)
     if against := closures.objection(message, recent.events, now, lasting):
         return against

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -48,7 +48,7 @@ class Replay:
     is_trial: bool = False
     """Whether the model is that of a trial fit, not the one in use."""
 
-    @property
+    @cached_property
     def periods(self) -> list[SignPeriod]:
         """Each decision's time on the sign: to the next or its expiry, or a step if none follows in 15 minutes."""
         times = [decision.time for decision in self.decisions]

@@ -40,7 +40,8 @@ class DemandChain(Frozen):
 
     @cached_property
     def _shares(self) -> Floats:
-        return np.array([getattr(self.profiles, kind) for kind in KINDS])
+        """By kind and bin, in the order of time, so a departure's profile is reversed."""
+        return np.array([getattr(self.profiles, kind)[:: -1 if "departure" in kind else 1] for kind in KINDS])
 
     def seats_at_curb(self, flights: Flights, start: Instant, step: int, steps: int, zone: ZoneInfo) -> Floats:
         """A row per step, and a column for each direction at each of SHIFTS."""
@@ -63,13 +64,13 @@ def _seats_so_far(places: Ints, kinds: Ints, arriving: Bools, seats: Floats, sha
     """By direction: the seats whose people have been at the curb before each 5-minute bin."""
     so_far = np.zeros((2, bins + 1))
     for f in range(len(places)):
-        place, profile = places[f], shares[kinds[f]]
-        if arriving[f]:
-            for k in range(max(0, -place), min(PROFILE_STEPS, bins - place)):
-                so_far[1, place + k + 1] += seats[f] * profile[k]
-        else:
-            for k in range(max(0, place - bins), min(PROFILE_STEPS, place)):
-                so_far[0, place - k] += seats[f] * profile[k]
+        first = places[f] if arriving[f] else places[f] - PROFILE_STEPS
+        start, end, carried = max(first, 0), min(first + PROFILE_STEPS, bins), seats[f]
+        if start < end:
+            # Slices let the compiler vectorise the loop.
+            in_bin, profile = so_far[int(arriving[f]), start + 1 : end + 1], shares[kinds[f], start - first :]
+            for k in range(len(in_bin)):
+                in_bin[k] += carried * profile[k]
     for b in range(bins):
         so_far[0, b + 1] += so_far[0, b]
         so_far[1, b + 1] += so_far[1, b]

@@ -50,7 +50,7 @@ def seats_and_coverage(
     steps = len(usual_seats)
     listed = seats = chain.seats_at_curb(flights, start, step, steps, zone)
     if flights.cancelled.any():
-        seats = chain.seats_at_curb(flights[~flights.cancelled], start, step, steps, zone)
+        seats = listed - chain.seats_at_curb(flights[np.flatnonzero(flights.cancelled)], start, step, steps, zone)
     reach = min(max(1, HOUR // step), steps - 1)
     lacking = LEAST_COVERAGE * usual_seats - listed[:, UNSHIFTED].sum(axis=1)
     covered = np.convolve(lacking, np.ones(2 * reach + 1))[reach:][:steps] <= 1e-6

@@ -78,6 +78,8 @@ class Projection:
 
     def entry_burdening(self, roadway: Roadway, until: Instant) -> str:
         """The name of the calendar entry that most adds to its load before then, if any does."""
+        if not self.events:
+            return ""
         usual = float(self.estimate.forecast.mean[:, roadway.column].mean()) + 1
 
         def added_load(event: Event) -> float:
