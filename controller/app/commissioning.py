@@ -13,9 +13,10 @@ from controller.app.doctor.check import Check
 from controller.app.doctor.examination import checks_report
 from controller.app.doctor.signs import check_sign
 from controller.config.signs import SignSettings
+from controller.config.wording import SignWording
 from controller.reports.report import Report
 from controller.storage.site import Site
-from estimators.domain.vocabulary import DIVERSIONS, Message
+from estimators.domain.vocabulary import DIVERSIONS
 from estimators.errors import InputError
 from estimators.support.documents import did_you_mean
 
@@ -32,8 +33,8 @@ def commission(site: Site, name: str | None, write: bool) -> Report:
         found = supports[each] = await _supports(link, signs[each])
         checks = [Check("ok", f"{each} supports", _in_words(found, signs[each]))]
         if write:
-            for message in DIVERSIONS if found["blank_memory"] else (*DIVERSIONS, Message.NONE):
-                checks.append(await _try_message(each, sign, state, message))
+            for label, multi in _texts(sign.wording, found["blank_memory"]).items():
+                checks.append(await _try_message(f"{each} {label}", sign, state, multi))
         return checks
 
     async def inspect_all() -> list[list[Check]]:
@@ -43,7 +44,7 @@ def commission(site: Site, name: str | None, write: bool) -> Report:
     report = checks_report([check for checks in asyncio.run(inspect_all()) for check in checks])
     report.document["supports"] = {each: supports[each] for each in signs if each in supports}
     if supports and not write:
-        report.text("Nothing was written. With --write, each sign stores and checks both messages, and shows neither.")
+        report.text("Nothing was written. With --write, each sign stores and checks its messages, and shows none.")
     return report
 
 
@@ -79,12 +80,19 @@ def _in_words(found: dict[str, Any], settings: SignSettings) -> str:
     )
 
 
-async def _try_message(name: str, sign: Sign, state: SignState, message: Message) -> Check:
-    subject = f"{name} {message.label if message.lit else 'empty message'}"
+def _texts(wording: SignWording, has_blank_memory: bool) -> dict[str, str]:
+    """By name. A closure's come last, since they are the first to give up their rows."""
+    texts = {message.label: wording.usual.multi(message) for message in DIVERSIONS}
+    texts |= {} if has_blank_memory else {"empty message": ""}
+    closed = {f"{message.sending.label} closed": wording.closed.multi(message) for message in DIVERSIONS}
+    return texts | {label: multi for label, multi in closed.items() if multi not in texts.values()}
+
+
+async def _try_message(subject: str, sign: Sign, state: SignState, multi: str) -> Check:
     if not state.central:
         return Check("failed", subject, "It was not written, since the sign is not under central control.")
     try:
-        stored = await sign.store(message, state)
+        stored = await sign.store(multi, state)
     except Refusal as refusal:
         remedy = "Shorten the wording, free a row, or use a community that may write."
         return Check("failed", subject, f"The sign did not take it: {refusal}.", remedy)

@@ -6,8 +6,8 @@ from typing import Annotated, Self
 from pydantic import BeforeValidator, Field, SecretStr, model_validator
 
 from controller.config.types import Port
-from controller.config.wording import ADVISED_CHARACTERS, MAX_LINES, Wording
-from estimators.domain.vocabulary import DIVERSIONS
+from controller.config.wording import ADVISED_CHARACTERS, CLOSED_KEYS, MAX_LINES, Pages, Wording
+from estimators.domain.vocabulary import DIVERSIONS, Message
 from estimators.support.documents import Document
 
 MIN_PASSWORD = 8
@@ -103,15 +103,29 @@ class SignSettings(Document):
 
     def misfit(self, wording: Wording) -> str:
         """Why this wording cannot go on this sign, or nothing."""
-        for message in DIVERSIONS:
-            if self.protocol is Protocol.IRIS and self.msg_feed_verify and len(wording.pages(message)) > 1:
-                return (
-                    f"{message} has two pages, which IRIS rejects in a feed. Give this sign a wording of one page, "
-                    "or set msg_feed_verify = false both here and in IRIS"
-                )
-            for page in wording.pages(message):
-                if len(page) > self.lines:
-                    return f"{message} has {len(page)} lines on a page, and the sign has {self.lines}"
-                if len(longest := max(page, key=len)) > self.characters:
-                    return f"{longest!r} has {len(longest)} characters, and the sign has room for {self.characters}"
+        given = {key: getattr(wording, key) or () for key in (*DIVERSIONS, *CLOSED_KEYS.values())}
+        return next(filter(None, (self._misfit(key, pages) for key, pages in given.items())), "")
+
+    def for_closure(self, wording: Wording, message: Message) -> Pages:
+        """A text that nobody gave must fit the sign, and cannot be expected in IRIS's library."""
+        pages = wording.for_closure(message)
+        if wording.given_for_closure(message) or not (self._is_verified or self._misfit(message, pages)):
+            return pages
+        return wording.without_full(message)
+
+    @property
+    def _is_verified(self) -> bool:
+        return self.protocol is Protocol.IRIS and self.msg_feed_verify
+
+    def _misfit(self, key: str, pages: Pages) -> str:
+        if self._is_verified and len(pages) > 1:
+            return (
+                f"{key} has two pages, which IRIS rejects in a feed. Give this sign a wording of one page, "
+                "or set msg_feed_verify = false both here and in IRIS"
+            )
+        for page in pages:
+            if len(page) > self.lines:
+                return f"{key} has {len(page)} lines on a page, and the sign has {self.lines}"
+            if len(longest := max(page, key=len)) > self.characters:
+                return f"{longest!r} has {len(longest)} characters, and the sign has room for {self.characters}"
         return ""

@@ -9,11 +9,11 @@ from controller.config.flights import FlightSettings
 from controller.config.report import ReportSettings
 from controller.config.signs import SignSettings
 from controller.config.types import first_repeat
-from controller.config.wording import Wording
+from controller.config.wording import CLOSED_KEYS, SignWording, Wording, as_text
 from controller.core.orders import Mode
 from estimators.domain.fields import Unit, Zone
 from estimators.domain.public_holidays import PublicHolidays
-from estimators.domain.vocabulary import MINUTE, Roadway
+from estimators.domain.vocabulary import DIVERSIONS, MINUTE, Roadway
 from estimators.support.documents import Document
 
 SiteName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
@@ -65,7 +65,7 @@ class SiteSettings(Document):
     @model_validator(mode="after")
     def _wording_fits(self) -> Self:
         for name, sign in self.signs.items():
-            if misfit := sign.misfit(self.wording_on(name)):
+            if misfit := sign.misfit(self.wording_on(name).usual):
                 raise ValueError(f"signs.{name}: {misfit}")
         return self
 
@@ -97,8 +97,23 @@ class SiteSettings(Document):
     def feeds_of(self, roadway: Roadway) -> list[FeedSettings]:
         return [feed for feed in self.feeds if feed.roadway is roadway]
 
-    def wording_on(self, sign_name: str) -> Wording:
-        return self.signs[sign_name].wording or self.wording
+    def wording_on(self, sign_name: str | None) -> SignWording:
+        """Without a name, the site's own."""
+        sign = self.signs[sign_name] if sign_name else None
+        usual = (sign and sign.wording) or self.wording
+        closed = {m: sign.for_closure(usual, m) if sign else usual.for_closure(m) for m in DIVERSIONS}
+        return SignWording(usual, usual.saying(closed))
 
     def wording_advice(self) -> list[str]:
-        return sorted({note for name in self.signs for note in self.wording_on(name).advice()})
+        notes = set()
+        for usual, closed in map(self.wording_on, self.signs):
+            notes.update(usual.advice())
+            for message in DIVERSIONS:
+                lines = list(filter(None, as_text(usual.pages(message)).splitlines()))
+                # A single line is taken to give only the advice, which stays true.
+                if len(lines) > 1 and closed.pages(message) == usual.pages(message) != usual.given_for_closure(message):
+                    notes.add(
+                        f"{' / '.join(lines)!r} is also shown while {message.sending.label} is closed. "
+                        f"Set {CLOSED_KEYS[message]} to what drivers should read then."
+                    )
+        return sorted(notes)

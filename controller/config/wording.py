@@ -1,7 +1,7 @@
 """What a sign says, within chapter 2L of the MUTCD, and how that is written in NTCIP 1203's MULTI markup."""
 
 import re
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -14,6 +14,9 @@ ADVISED_CHARACTERS = 20
 
 Pages = tuple[tuple[str, ...], ...]
 
+CLOSED_KEYS = {Message.USE_ARRIVALS: "departures_closed", Message.USE_DEPARTURES: "arrivals_closed"}
+
+_FULL = re.compile(r"\bfull\b", re.IGNORECASE)
 _TOKEN = re.compile(r"\[\[|\]\]|\[[^\[\]]*\]")
 
 
@@ -43,17 +46,50 @@ Phrase = Annotated[Pages, BeforeValidator(_as_pages), AfterValidator(_within_rul
 class Wording(Document):
     use_arrivals: Phrase = (("DEPARTURES FULL", "USE ARRIVALS"),)
     use_departures: Phrase = (("ARRIVALS FULL", "USE DEPARTURES"),)
+    departures_closed: Phrase | None = None
+    """In place of `use_arrivals`, while the calendar has Departures closed."""
+    arrivals_closed: Phrase | None = None
     # The MUTCD advises at least 2 s a page and at most 8 s a cycle.
     page_seconds: float = Field(3.0, ge=2, le=4)
 
     @model_validator(mode="after")
     def _not_mixed_up(self) -> Self:
-        if _words(as_text(self.use_arrivals)) == _words(as_text(self.use_departures)):
-            raise ValueError("use_arrivals and use_departures say the same")
+        said: dict[str, tuple[str, Message]] = {}
         for message in DIVERSIONS:
-            if diversions_in(as_text(self.pages(message))) == [message.receiving.relief]:
-                raise ValueError(f"{message} says USE {message.sending.upper()}, which sends drivers into the jam")
+            for key in (message.value, CLOSED_KEYS[message]):
+                if pages := getattr(self, key):
+                    other_key, other = said.setdefault(_words(as_text(pages)), (key, message))
+                    if other is not message:
+                        raise ValueError(f"{other_key} and {key} say the same")
+        for words, (key, message) in said.items():
+            if diversions_in(words) == [message.receiving.relief]:
+                raise ValueError(f"{key} says USE {message.sending.upper()}, which sends drivers into the jam")
         return self
+
+    def given_for_closure(self, message: Message) -> Pages | None:
+        return self.departures_closed if message is Message.USE_ARRIVALS else self.arrivals_closed
+
+    def for_closure(self, message: Message) -> Pages:
+        """Unless it is given, the usual text with CLOSED for FULL."""
+
+        def closed(full: re.Match[str]) -> str:
+            return {"FULL": "CLOSED", "Full": "Closed"}.get(full[0], "closed")
+
+        usual = self.pages(message)
+        return self.given_for_closure(message) or tuple(tuple(_FULL.sub(closed, x) for x in page) for page in usual)
+
+    def without_full(self, message: Message) -> Pages:
+        """Only the lines that follow FULL, if any do. Each keeps its place, by which IRIS looks it up."""
+        pages = self.pages(message)
+        places = [(p, n) for p, page in enumerate(pages) for n, line in enumerate(page) if _FULL.search(line)]
+        if not places:
+            return pages
+        page, number = places[-1]
+        rest = (("",) * (number + 1) + pages[page][number + 1 :], *pages[page + 1 :])
+        return tuple(filter(any, rest)) if _words(as_text(rest)) else pages
+
+    def saying(self, texts: dict[Message, Pages]) -> Self:
+        return self.model_copy(update={message.value: pages for message, pages in texts.items()})
 
     def pages(self, message: Message) -> Pages:
         return {Message.USE_ARRIVALS: self.use_arrivals, Message.USE_DEPARTURES: self.use_departures}.get(message, ())
@@ -71,13 +107,18 @@ class Wording(Document):
 
     def recognise(self, text: str) -> Message | None:
         """Which message this is, whoever set it and however its lines are broken."""
-        return next((m for m in Message if _words(as_text(self.pages(m))) == _words(text)), None)
+        texts = [(message, self.pages(message)) for message in Message]
+        texts += [(message, form(message)) for form in (self.for_closure, self.without_full) for message in DIVERSIONS]
+        meant = [message for message, pages in texts if _words(as_text(pages)) == _words(text)]
+        return meant[0] if len(set(meant)) == 1 else None
 
     def advice(self) -> list[str]:
         """Where it departs from what the MUTCD advises but does not require."""
         notes = []
         for message in DIVERSIONS:
-            for line in filter(None, as_text(self.pages(message)).splitlines()):
+            for line in filter(
+                None, as_text(self.pages(message) + (self.given_for_closure(message) or ())).splitlines()
+            ):
                 if len(line) > ADVISED_CHARACTERS:
                     notes.append(f"{line!r} is longer than the {ADVISED_CHARACTERS} characters that the MUTCD advises.")
                 if "[" in line:
@@ -85,6 +126,17 @@ class Wording(Document):
                 elif line != line.upper():
                     notes.append(f"{line!r} is not in upper case, which the MUTCD advises.")
         return notes
+
+
+class SignWording(NamedTuple):
+    """What one sign says."""
+
+    usual: Wording
+    closed: Wording
+    """While the calendar has closed the roadway that drivers are sent away from."""
+
+    def when(self, is_closed: bool) -> Wording:
+        return self.closed if is_closed else self.usual
 
 
 def as_text(pages: Pages) -> str:

@@ -29,8 +29,8 @@ class SignFace(NamedTuple):
     lines: list[str]
 
 
-def worded(site: Site, message: Message) -> str:
-    return as_text(site.settings.wording.pages(message))
+def worded(site: Site, message: Message, for_closure: bool) -> str:
+    return as_text(site.settings.wording_on(None).when(for_closure).pages(message))
 
 
 @lru_cache(maxsize=64)

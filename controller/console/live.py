@@ -104,7 +104,9 @@ class LiveViews:
         statuses = self._service.signs.statuses(site.name)
         signs = [(s.name, s.text) for s in statuses if s.showing is not wanted and (s.showing is not None or s.text)]
         if (report := self._reports.get(site.name)) and report.message is not wanted:
-            signs.append(("", lamps.worded(site, report.message)))
+            signs.append(
+                ("", lamps.worded(site, report.message, runner.calendar.is_for_closure(report.message, runner.now)))
+            )
         return signs
 
 

@@ -25,7 +25,7 @@ from controller.storage.site import Site
 from estimators.detectors.congestion import Curves
 from estimators.domain.closures import closure_at
 from estimators.domain.history import History, SignPeriod
-from estimators.domain.vocabulary import HOUR, INTERVAL, MINUTE, ROADWAYS, Instant, Roadway
+from estimators.domain.vocabulary import HOUR, INTERVAL, MINUTE, ROADWAYS, Instant, Message, Roadway
 from estimators.site.model import SiteModel
 
 RECENT = 6 * HOUR
@@ -77,6 +77,9 @@ class Snapshot:
 
     def is_closed(self, roadway: Roadway) -> bool:
         return closure_at(self.recent.events.known_at(self.now), roadway, self.now) is not None
+
+    def is_for_closure(self, message: Message) -> bool:
+        return message.lit and self.is_closed(message.sending)
 
     def latest(self, roadway: Roadway) -> Latest | None:
         steps, r = self.recent.steps, roadway.column

@@ -88,7 +88,8 @@ def _sign_in_link(config: Config) -> str:
 
 def _show_on_sign(service: Service, site: Site, decision: Decision) -> None:
     """The simulated sign shows whatever it is asked to, and says so."""
-    text = as_text(site.settings.wording.pages(decision.message))
+    is_closed = service.runners[site.name].calendar.is_for_closure(decision.message, decision.time)
+    text = as_text(site.settings.wording_on(None).when(is_closed).pages(decision.message))
     service.signs.post(site.name, SignStatus("simulated", decision.message, text, "", decision.time))
     service.runners[site.name].confirm(sign_origin("simulated"), decision.message, decision.expires - decision.time)
 

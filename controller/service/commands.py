@@ -19,6 +19,8 @@ from estimators.errors import CurbwiseError, InputError
 
 MAX_SCHEDULED = 200
 FURTHEST_AHEAD = 366 * DAY
+SHORTEST_ON_NTCIP = 70
+"""Seconds. A sign's shortest timer is a minute, which must be set going in time to end within the override."""
 
 
 class Conflict(CurbwiseError):
@@ -72,7 +74,10 @@ class OperatorCommands:
 
         def change(orders: Orders, now: Instant) -> tuple[Orders, Action]:
             _refuse_in_shadow(orders)
-            new, old = Override(message, now, now + seconds, self.operator, reason), orders.override_at(now)
+            new, old = (
+                Override(message, now, now + self._showable(message, seconds), self.operator, reason),
+                orders.override_at(now),
+            )
             detail, rest = f"{message.label} until {self._clock(new.until)}", orders.overrides
             if old and (old.scheduled if resume is None else resume):
                 detail += f", holding back {override_name(old)}"
@@ -108,7 +113,9 @@ class OperatorCommands:
             if not now < start <= now + FURTHEST_AHEAD:
                 here = date_and_time(now, self.runner.site.zone)
                 raise InputError(f"start: must lie within the coming year. At the site it is now {here}.")
-            new = Override(message, start, start + seconds, self.operator, reason, scheduled=True)
+            new = Override(
+                message, start, start + self._showable(message, seconds), self.operator, reason, scheduled=True
+            )
             waiting = not_yet_begun(orders, now)
             if len(waiting) >= MAX_SCHEDULED:
                 raise Conflict(f"{MAX_SCHEDULED} overrides are scheduled already, which is the limit.")
@@ -175,6 +182,10 @@ class OperatorCommands:
             return replace(orders, out_of_service=out), self._action("detector", detail, reason)
 
         self._change(change)
+
+    def _showable(self, message: Message, seconds: int) -> int:
+        needs_timer = message.lit and any(sign.host for sign in self.runner.site.settings.signs.values())
+        return max(seconds, SHORTEST_ON_NTCIP) if needs_timer else seconds
 
     def _change(self, change: Callable[[Orders, Instant], tuple[Orders, Action]]) -> None:
         def noting_displacements(orders: Orders, now: Instant) -> tuple[Orders, Action]:

@@ -7,7 +7,7 @@ from controller.storage.journal import calendar
 from controller.storage.journal.database import Journal
 from estimators.domain import closures
 from estimators.domain.events import NO_EVENTS, Events
-from estimators.domain.vocabulary import HOUR, INTERVAL, Instant
+from estimators.domain.vocabulary import HOUR, INTERVAL, Instant, Message, Roadway
 
 RELOAD_SECONDS = HOUR
 """Repeats are worked out 12 hours ahead, so this is ample."""
@@ -29,6 +29,13 @@ class SiteCalendar:
         if revision == self.revision and abs(now - self.loaded_at) < RELOAD_SECONDS:
             return self
         return replace(self, events=calendar.events_around(journal, now, now), revision=revision, loaded_at=now)
+
+    def is_closed(self, roadway: Roadway, now: Instant) -> bool:
+        return closures.closure_at(self.events.known_at(now), roadway, now) is not None
+
+    def is_for_closure(self, message: Message, now: Instant) -> bool:
+        """Whether it sends drivers away from a roadway that is closed."""
+        return message.lit and self.is_closed(message.sending, now)
 
     def has_news(self, before: Self, now: Instant) -> bool:
         """Whether an entry that bears on the sign has changed, or a closure or bar has begun or ended."""

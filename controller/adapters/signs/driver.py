@@ -72,9 +72,10 @@ class _SignTask:
 
     def __init__(self, runner: SiteRunner, name: str, board: StatusBoard, alarms: Alarms) -> None:
         self._runner, self._name, self._board, self._alarms = runner, name, board, alarms
-        settings, self._wording = runner.site.settings.signs[name], runner.site.settings.wording_on(name)
-        self._link = Link(settings)
-        self.reconciler = Reconciler(Sign(self._link, settings, self._wording), settings, step=runner.site.step_seconds)
+        settings, wording = runner.site.settings.signs[name], runner.site.settings.wording_on(name)
+        self._link, self._wording = Link(settings), wording.usual
+        sign = Sign(self._link, settings, wording, lambda message: runner.calendar.is_for_closure(message, runner.now))
+        self.reconciler = Reconciler(sign, settings, step=runner.site.step_seconds)
         self.reconciler.desired = DesiredState(shadow=runner.orders.mode is Mode.SHADOW)
         self.wake = asyncio.Event()
         self.stopping = False

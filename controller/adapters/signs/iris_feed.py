@@ -47,6 +47,7 @@ def _line(runner: SiteRunner, name: str) -> str:
     if not (decision and decision.message.lit):
         return f"{name}\t\t\n"  # an empty expiry cancels
     # IRIS looks each line up in its own library of approved text, and lays the message out itself.
-    multi = runner.site.settings.wording_on(name).bare_multi(decision.message)
+    is_closed = runner.calendar.is_for_closure(decision.message, runner.now)
+    multi = runner.site.settings.wording_on(name).when(is_closed).bare_multi(decision.message)
     multi = re.sub(r"(\[nl\])+$", "", multi)  # it rejects a message that ends in an empty line
     return f"{name}\t{multi}\t{datetime.fromtimestamp(decision.expires, runner.site.zone).isoformat(' ')}\n"

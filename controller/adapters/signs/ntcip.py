@@ -10,17 +10,22 @@ The tests' stand-in copies these. It is pinned to the checksum and activation co
 cross-checked with net-snmp.
 """
 
+import logging
 import re
 import struct
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from controller.adapters.signs import mib
-from controller.adapters.signs.message_table import OWNER, MessageTable, TableFull, get_optional
+from controller.adapters.signs.message_table import OWNER, MessageTable, Rejected, TableFull, get_optional
 from controller.adapters.signs.mib import BLANK, Column, MessageId
 from controller.adapters.signs.snmp import Link, Refusal
 from controller.config.signs import LOWEST_PRIORITY, SignSettings
-from controller.config.wording import Wording, read_multi
+from controller.config.wording import SignWording, read_multi
 from estimators.domain.vocabulary import DIVERSIONS, Message
+
+log = logging.getLogger(__name__)
 
 _ONLY_LAYOUT = re.compile(r"(\s|\[(nl|np|jl|jp|pt|fo)[^\[\]]*\])*", re.IGNORECASE)
 """Other tags can show something with no text, such as a graphic."""
@@ -77,11 +82,29 @@ class ActivationRefused(Refusal):
 
 
 class Sign:
-    def __init__(self, link: Link, settings: SignSettings, wording: Wording) -> None:
+    def __init__(
+        self,
+        link: Link,
+        settings: SignSettings,
+        wording: SignWording,
+        is_for_closure: Callable[[Message], bool] = lambda _: False,
+    ) -> None:
         self._link, self._table = link, MessageTable(link, settings)
         self._priority = settings.priority or LOWEST_PRIORITY
-        self.multis = {message: wording.multi(message) for message in DIVERSIONS}
+        self.wording, self._is_for_closure = wording, is_for_closure
+        usual = wording.usual
+        short = usual.saying({message: usual.without_full(message) for message in DIVERSIONS})
+        self._usual = {usual.multi(message) for message in DIVERSIONS}
+        self._shorter = {wording.closed.multi(message): short.multi(message) for message in DIVERSIONS}
+        """For each text of a closure, the one to show if the sign rejects it."""
+        self._ours = {*self._usual, *self._shorter, *self._shorter.values()}
+        self._rejected: set[str] = set()
         self._has_blank_memory = True
+
+    def multi(self, message: Message) -> str:
+        """What a diversion should say now."""
+        multi = self.wording.when(self._is_for_closure(message)).multi(message)
+        return self._shorter[multi] if multi in self._rejected else multi
 
     async def look(self) -> SignState:
         mode, bits, code = await self._link.get(mib.CONTROL_MODE, mib.ERROR_BITS, mib.ON_DISPLAY)
@@ -95,7 +118,7 @@ class Sign:
             return SignState(mode, errors, source, priority=priority)
         multi = text.decode("latin-1")
         # A sign need not copy the owner to its display row, and another system may rewrite a row and leave its owner.
-        is_ours = multi in self.multis.values() and (owner == OWNER or (not owner and source in self._table.stored))
+        is_ours = multi in self._ours and (owner == OWNER or (not owner and source in self._table.stored))
         return SignState(mode, errors, source, multi, owner, priority, is_ours)
 
     async def goes_dark_at_expiry(self) -> bool | None:
@@ -108,15 +131,26 @@ class Sign:
         multi = await get_optional(self._link, Column.MULTI.at(message.memory, message.row))
         return bool(multi and _ONLY_LAYOUT.fullmatch(multi[0].decode("latin-1")))
 
-    async def store(self, message: Message, state: SignState) -> MessageId:
-        """NONE is stored as an empty text. If the table is full, that and the diversions take turns in it."""
-        multi, priority = (self.multis[message], self._priority) if message.lit else ("", LOWEST_PRIORITY)
-        spares = {*self.multis.values(), ""} - {multi}
+    async def store(self, multi: str, state: SignState) -> MessageId:
         try:
-            return await self._table.store(multi, priority, spares, state.source)
-        except TableFull:
-            empty_needs_row = not message.lit or (state.is_blank and state.source.memory not in mib.BLANK_MEMORIES)
-            return await self._table.store(multi, priority, () if empty_needs_row else spares - {""}, state.source)
+            return await self._store(multi, state)
+        except Rejected as rejection:
+            if self._shorter.get(multi, multi) != multi and multi not in self._usual:
+                log.warning("A sign will use a shorter text for a closure, since %s", rejection)
+                self._rejected.add(multi)
+            raise
+
+    async def _store(self, multi: str, state: SignState) -> MessageId:
+        """In a full table, texts take turns. A closure's give up their rows first, and then the empty one."""
+        priority = self._priority if multi else LOWEST_PRIORITY
+        for spares in (self._ours, self._usual):
+            with suppress(TableFull):
+                return await self._table.store(multi, priority, {*spares, ""} - {multi}, state.source)
+        # The row on display cannot be written, so these may need a usual text's row.
+        shows_empty_row = state.is_blank and state.source.memory not in mib.BLANK_MEMORIES
+        shows_closure = state.is_ours and state.multi not in self._usual
+        spares = set() if multi not in self._usual or shows_empty_row or shows_closure else self._usual - {multi}
+        return await self._table.store(multi, priority, spares, state.source)
 
     async def activate(self, message: MessageId, minutes: int, state: SignState) -> None:
         """The sign itself refuses if a more important message has gone up since it was last asked."""
@@ -136,7 +170,7 @@ class Sign:
             except ActivationRefused as refusal:
                 if refusal.error in (mib.OUTRANKED, mib.IN_LOCAL_MODE):
                     raise
-        empty = await self.store(Message.NONE, state)
+        empty = await self.store("", state)
         if (state := await self.look()).is_ours:  # storing took a while
             await self.activate(empty, 1, state)
             self._has_blank_memory = False

@@ -22,8 +22,10 @@ from controller.config.signs import LOWEST_PRIORITY, SignSettings
 from controller.core.alarms import AlarmKind
 from estimators.domain.vocabulary import DIVERSIONS, INTERVAL, MINUTE, Message
 
-SLACK_SECONDS = 5
-"""A sign counts whole minutes. Its timer is brought to within this of a message's expiry."""
+TRANSIT_SECONDS = 2
+"""Allowed for an activation to reach the sign, unless the last one took longer."""
+SLACK_SECONDS = 4
+"""A sign counts whole minutes. Its timer is brought to within this of the latest that it may safely end."""
 RETRY_SECONDS = 5
 RENEW_SECONDS = 6 * MINUTE
 """At a short step the expiry keeps moving, so a timer with more than this left is not extended."""
@@ -55,12 +57,13 @@ class Reconciler:
         self.desired = DesiredState()
         """Any thread may replace it."""
         self.lit_until = -math.inf
-        """When the sign's own timer ends the message that this reconciler put up."""
+        """The latest time at which the sign's own timer ends the message that this reconciler put up."""
         self.displaced: list[SignState] = []
         """Other systems' messages that a diversion replaced. Whoever records one takes it out."""
         self._sign, self._settings, self._clock = sign, settings, clock
         self._displacing: SignState | None = None
         self._wording_checked = False
+        self._transit_seconds: float = TRANSIT_SECONDS
         self._activated: MessageId | None = None
         """The diversion last activated, if the sign is known to have taken it."""
 
@@ -71,6 +74,9 @@ class Reconciler:
                 state = await self._look()
                 if await self._reconcile(state):
                     state = await self._look()
+                    # On a slow link the timer may have started too late.
+                    if self.lit_until > self.desired.deadline and await self._reconcile(state):
+                        state = await self._look()
                     self._check_result(state)
                 await self._check_wording(state)
                 return PollResult(state, trouble_with(state, self._settings, self._wanted()))
@@ -88,12 +94,11 @@ class Reconciler:
         if result.state is None:
             rests.append(RETRY_SECONDS)
         if self._wanted().lit:
-            left = self.desired.deadline - self._clock()
-            rests.append(left)
+            rests.append(self.desired.deadline - self._clock())
             if (until_renewal := self.lit_until - self._renew_seconds - self._clock()) >= 0:
                 rests.append(until_renewal + 1)
             if self._ends_early():  # come back when a whole number of minutes is left
-                rests.append((left - SLACK_SECONDS / 2) % MINUTE)
+                rests.append((self._latest_end() - self._clock() - SLACK_SECONDS / 2) % MINUTE)
         return min(rests)
 
     async def _look(self) -> SignState:
@@ -108,23 +113,25 @@ class Reconciler:
         desired = self.desired
         return desired.message if self._clock() < desired.deadline and not desired.shadow else Message.NONE
 
+    def _latest_end(self) -> float:
+        """Of a timer that is reckoned from when it is sent."""
+        return self.desired.deadline - self._transit_seconds
+
     def _minutes(self) -> int:
         """Rounded down, so that the sign is dark by the expiry even if this process is gone."""
-        left = self.desired.deadline - self._clock()
-        # Without the slack, an override of one minute could never be shown.
-        return int(left // MINUTE) or int(left >= MINUTE - SLACK_SECONDS)
+        return max(0, int((self._latest_end() - self._clock()) // MINUTE))
 
     def _ends_early(self) -> bool:
         """Whether the timer is soon to end, and before the message should."""
-        return self.lit_until < min(self.desired.deadline - SLACK_SECONDS, self._clock() + self._renew_seconds)
+        return self.lit_until < min(self._latest_end() - SLACK_SECONDS, self._clock() + self._renew_seconds)
 
     def _timer_will_do(self) -> bool:
         """Whether it ends in time, and activating again now would not bring it closer to the expiry."""
         could_extend = self._minutes() > 0 and self._clock() + self._minutes() * MINUTE > self.lit_until + 1
-        return self.lit_until <= self.desired.deadline + SLACK_SECONDS and not (self._ends_early() and could_extend)
+        return self.lit_until <= self.desired.deadline and not (self._ends_early() and could_extend)
 
     def _is_showing(self, state: SignState, message: Message) -> bool:
-        return state.is_ours and state.multi == self._sign.multis[message]
+        return state.is_ours and state.multi == self._sign.multi(message)
 
     async def _reconcile(self, state: SignState) -> bool:
         """Whether anything was activated."""
@@ -142,16 +149,18 @@ class Reconciler:
         return state.is_ours
 
     async def _light(self, message: Message, state: SignState) -> bool:
-        stored = await self._sign.store(message, state)
+        stored = await self._sign.store(self._sign.multi(message), state)
         state = await self._look()  # storing can take a while
         if self._wanted() is not message or _outranks(state, self._settings) or not (minutes := self._minutes()):
             return False
         # Renewing by activation, not by setting the time left, cannot touch another system's message.
-        ends = self._clock() + minutes * MINUTE
+        sent_at = self._clock()
+        ends = sent_at + self._transit_seconds + minutes * MINUTE
         self._activated, self.lit_until = None, max(self.lit_until, ends)
         self._displacing = None if state.is_ours or state.is_blank else state
         await self._sign.activate(stored, minutes, state)
-        self._activated, self.lit_until = stored, ends
+        self._activated, self.lit_until = stored, self._clock() + minutes * MINUTE
+        self._transit_seconds = max(TRANSIT_SECONDS, self._clock() - sent_at)
         return True
 
     async def _blank(self, state: SignState) -> None:
@@ -177,7 +186,7 @@ class Reconciler:
         """Has the sign check both messages in its own font at start-up, not in the first jam."""
         if state.central and not self.desired.shadow and not self._wording_checked:
             for message in DIVERSIONS:
-                await self._sign.store(message, state)
+                await self._sign.store(self._sign.wording.usual.multi(message), state)
             self._wording_checked = True
 
 

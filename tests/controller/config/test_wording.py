@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from controller.config.wording import Wording, read_multi
+from controller.config.site import SiteSettings
+from controller.config.wording import Wording, as_text, read_multi
 from estimators.domain.vocabulary import Message
 
 SIGN = '[sites.main.signs.gantry]\nhost = "127.0.0.1"\ncommunity = "s3cret"\n'
@@ -73,3 +74,30 @@ def test_a_mistake_stops_the_start(home, tables, cause):
     refusal = home.configure(tables=tables).refusal("run")
     assert cause in refusal
     assert "s3cret" not in refusal
+
+
+@pytest.mark.parametrize(
+    ("usual", "characters", "closed"),
+    [
+        (["Upper level full", "Use lower level"], 20, "Upper level closed\nUse lower level"),
+        (["UPPER LEVEL FULL", "USE LOWER LEVEL"], 16, "\nUSE LOWER LEVEL"),
+        ([["DEPARTURES", "LEVEL IS FULL"], ["USE", "ARRIVALS"]], 14, "USE\nARRIVALS"),
+        (["USE ARRIVALS"], 20, "USE ARRIVALS"),
+        (["UPPER LEVEL BUSY", "GO CAREFULLY"], 20, None),
+    ],
+)
+def test_a_sites_own_wording_is_made_true_for_a_closure_or_else_the_site_is_told(usual, characters, closed):
+    signs = {"gantry": {"host": "sign", "characters": characters}}
+    site = SiteSettings(timezone="UTC", speed_unit="mph", wording={"use_arrivals": usual}, signs=signs)
+    text = as_text(site.wording_on("gantry").closed.pages(Message.USE_ARRIVALS))
+    assert (text, site.wording.recognise(text)) == (closed or "\n".join(usual), Message.USE_ARRIVALS)
+    assert any("Set departures_closed" in note for note in site.wording_advice()) == (closed is None)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [(["USE DEPARTURES"], "departures_closed says USE DEPARTURES"), (["DEPARTURES LEVEL CLOSED"], "room for 20")],
+)
+def test_the_wording_for_a_closure_is_checked_like_the_rest(text, cause):
+    with pytest.raises(ValueError, match=cause):
+        SiteSettings(timezone="UTC", speed_unit="mph", wording={"departures_closed": text}, signs={"a": {"host": "a"}})

@@ -13,7 +13,8 @@ from controller.adapters.signs import message_table, mib, ntcip
 from controller.adapters.signs.reconciler import DesiredState, Reconciler
 from controller.adapters.signs.snmp import NoAnswer, Refusal
 from controller.config.signs import SignSettings
-from controller.config.wording import Wording
+from controller.config.site import SiteSettings
+from controller.service.commands import SHORTEST_ON_NTCIP
 from estimators.domain.vocabulary import DAY, MINUTE, Message
 from tests.support import sign as stand_in
 
@@ -35,16 +36,16 @@ class Gantry:
     """Also the reconciler's link to the sign."""
 
     def __init__(self, settings=None, step=15 * MINUTE, **options):
-        self.step = step
+        self.step, self.closed, self.latency = step, False, 0.02
         self.now, self.loses_packet, self.before_write = 0.0, lambda: False, lambda _: None
         self.sign = stand_in.Controller(lambda: self.now, **options)
         self.settings = SignSettings(host="sign", community="c", **settings or {})
         self.restart()
 
     def restart(self):
-        self.reconciler = Reconciler(
-            ntcip.Sign(self, self.settings, Wording()), self.settings, lambda: self.now, self.step
-        )
+        wording = SiteSettings(timezone="UTC", speed_unit="mph", signs={"gantry": self.settings}).wording_on("gantry")
+        sign = ntcip.Sign(self, self.settings, wording, lambda _: self.closed)
+        self.reconciler = Reconciler(sign, self.settings, lambda: self.now, self.step)
 
     async def get(self, *oids):
         return self._exchange(lambda: [self.sign.read(oid.removeprefix(stand_in.DMS)) for oid in oids])
@@ -54,7 +55,7 @@ class Gantry:
         self._exchange(lambda: [self.sign.write(oid.removeprefix(stand_in.DMS), v) for oid, v in values.items()])
 
     def _exchange(self, act):
-        self.now += 0.02
+        self.now += self.latency
         if self.loses_packet():
             raise NoAnswer("request lost")
         try:
@@ -105,13 +106,44 @@ def test_a_message_is_defined_once_shown_and_blanked(has_beacon):
     assert {(minutes, priority) for minutes, priority, _ in gantry.sign.activations} == {(19, 1), (1, 1)}
 
 
-@pytest.mark.parametrize("seconds", [60, 61, 119, 300, 1195, 1200])
+@pytest.mark.parametrize("seconds", [SHORTEST_ON_NTCIP - 1, 119, 120, 121, 300, 1195, 1200])
 def test_a_message_stays_up_until_its_expiry_and_the_sign_ends_it_unaided(seconds):
     gantry = Gantry()
     gantry.want(USE_ARRIVALS, seconds)
     assert gantry.watch(seconds - 6) == {MULTI[USE_ARRIVALS]}
     assert len(gantry.sign.activations) <= 3
-    assert gantry.sign.ends <= seconds + (1 if seconds == 60 else 0)
+    assert gantry.sign.ends <= seconds
+
+
+@pytest.mark.parametrize("latency", [0.02, 1.5, 4])
+@pytest.mark.parametrize("seconds", [55, 60, 61, 66, 75, 130, 140, 201])
+def test_no_timer_ends_after_the_expiry_however_short_that_is_or_slow_the_link(seconds, latency):
+    gantry = Gantry()
+    gantry.want(NONE)
+    gantry.latency = latency
+    for cut in (0, 3):
+        deadline = gantry.reconciler.desired.deadline - cut if cut else gantry.now + seconds + 4 * latency
+        gantry.want(USE_ARRIVALS, deadline - gantry.now)
+        assert not gantry.sign.multi or gantry.sign.ends <= deadline
+
+
+@pytest.mark.parametrize(("rows", "quirks"), [(6, []), (2, []), (3, ["version 1"]), (2, ["version 1"])])
+def test_a_closed_roadway_is_called_closed_even_if_the_table_has_no_row_to_spare(rows, quirks):
+    gantry = Gantry(rows=rows, quirks=quirks)
+    for message in (NONE, USE_ARRIVALS, USE_DEPARTURES, NONE, USE_DEPARTURES, USE_ARRIVALS):
+        for gantry.closed in (False, True, False, True):
+            text = MULTI[message].replace("FULL", "CLOSED") if gantry.closed else MULTI[message]
+            assert (gantry.want(message), gantry.sign.multi) == (None, text)
+    gantry.restart()
+    assert (gantry.want(NONE), gantry.sign.multi) == (None, "")
+
+
+@pytest.mark.parametrize("settings", [{"characters": 16}, {}])
+def test_a_sign_too_narrow_for_closed_gives_only_the_advice(settings):
+    gantry = Gantry(settings, characters=16)
+    gantry.closed = True
+    assert (gantry.want(USE_ARRIVALS), gantry.sign.multi) == (None, "[jl3][nl]USE ARRIVALS")
+    assert (gantry.want(USE_DEPARTURES), gantry.sign.multi) == (None, "[jl3]ARRIVALS CLOSED[nl]USE DEPARTURES")
 
 
 def test_a_renewed_override_never_flickers_and_ends_at_its_original_time():
@@ -343,10 +375,10 @@ def test_whatever_packets_are_lost_no_timer_outlasts_its_message_and_the_sign_en
         latest[MULTI[message]] = max(latest[MULTI[message]], gantry.now + seconds)
         gantry.loses_packet = lambda: chance.random() < 0.1
         gantry.want(message, seconds)
-        assert not gantry.sign.multi or gantry.sign.ends <= latest[gantry.sign.multi] + 0.1
+        assert not gantry.sign.multi or gantry.sign.ends <= latest[gantry.sign.multi]
         gantry.loses_packet = lambda: False
         assert (gantry.poll(), gantry.sign.multi) == (None, MULTI[message])
-        assert not message.lit or gantry.sign.ends <= gantry.reconciler.desired.deadline + 5
+        assert not message.lit or gantry.sign.ends <= gantry.reconciler.desired.deadline
         gantry.now += pause
 
 

@@ -12,8 +12,11 @@ from controller.adapters.signs.ntcip import Sign
 from controller.adapters.signs.reconciler import DesiredState, Reconciler
 from controller.adapters.signs.snmp import Link
 from controller.config.signs import SignSettings
-from controller.config.wording import Wording
+from controller.config.wording import SignWording, Wording
+from controller.service.calendar_commands import CalendarCommands
+from controller.service.commands import OperatorCommands
 from controller.storage.journal import actions
+from controller.usecases.calendar_form import EntryForm
 from estimators.domain.vocabulary import Message
 from tests.support import sign as stand_in
 from tests.support.field import FREE, JAMMED, instant
@@ -42,7 +45,7 @@ def play(messages, then=lambda: None, **keys):
     async def poll():
         results = []
         with Link(settings) as link:
-            reconciler = Reconciler(Sign(link, settings, Wording()), settings, lambda: 0)
+            reconciler = Reconciler(Sign(link, settings, SignWording(Wording(), Wording())), settings, lambda: 0)
             for message in messages:
                 reconciler.desired = DesiredState(message, 630, shadow=False)
                 results.append((await reconciler.poll(), then()))
@@ -120,7 +123,7 @@ def test_commissioning_shows_drivers_nothing_and_writes_only_when_asked(home):
         (False, False, 6, None),
         (True, True, 6, None),
     ]
-    assert [row.status for row in sign.table.values()].count(stand_in.VALID) == 4
+    assert [row.status for row in sign.table.values()].count(stand_in.VALID) == 6
     assert (sign.multi, sign.activations, narrow.activations) == ("WELCOME", [], [])
     assert (status, "too big" in " ".join(out.split())) == (1, True)
 
@@ -251,3 +254,19 @@ def test_iris_reads_the_feed_with_a_token_as_its_password(home, mosquitto, field
         monkeypatch.setattr(iris_feed, "UNREAD_SECONDS", 0)
         service.feed.watch()
         assert alarms(service) == {("V66E37", "feed_unread")}
+
+
+def test_a_one_minute_override_is_shown_in_time_and_every_sign_follows_a_closure(home, mosquitto, sign):
+    iris = '[sites.main.signs.{}]\nprotocol = "iris"\n'
+    tables = sign.toml() + iris.format("old") + iris.format("new") + 'wording.departures_closed = ["SHUT", "GO DOWN"]'
+    with home.configure(mosquitto, speeds=True, tables=tables).embedded_service() as service:
+        runner = service.runners["main"]
+        OperatorCommands(runner, "dana").override(Message.USE_ARRIVALS, 60, "A test")
+        eventually(lambda: sign.multi == USE_ARRIVALS, "the override")
+        assert sign.ends - sign.clock() <= runner.seconds_until(runner.in_force.expires)
+        OperatorCommands(runner, "dana").override(Message.USE_ARRIVALS, 600, "A test")
+        CalendarCommands(runner, "dana").add(EntryForm(roadway="departures", capacity_percent=0, reason="Works"))
+        eventually(lambda: service.signs.statuses("main")[0].text == "DEPARTURES CLOSED\nUSE ARRIVALS", "the closure")
+        assert service.signs.statuses("main")[0].showing is Message.USE_ARRIVALS
+        texts = [line.split("\t")[1] for line in service.feed.fetch().splitlines()]
+        assert texts == ["[nl]USE ARRIVALS", "SHUT[nl]GO DOWN"]
