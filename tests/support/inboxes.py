@@ -13,11 +13,14 @@ from tests.support.servers import eventually
 
 
 class Webhook:
-    """Each path is an inbox. A path in `refusing` answers 503, and one in `hanging` does not answer."""
+    """Each path is an inbox. A path in `refusing` answers 503, and one in `hanging` does not answer.
+
+    One in `mute` takes the message and hangs up.
+    """
 
     def __init__(self):
         self._received, self.refusing, self.hanging, self._closed = [], set(), set(), threading.Event()
-        webhook = self
+        self.mute, webhook = set(), self
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
@@ -27,6 +30,8 @@ class Webhook:
                     return
                 if accepted := name not in webhook.refusing:
                     webhook._received.append((name, message))
+                if name in webhook.mute:
+                    return
                 self.send_response(200 if accepted else 503)
                 self.end_headers()
 

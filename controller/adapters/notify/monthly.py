@@ -17,6 +17,7 @@ from controller.adapters.notify.destinations import (
     console_link,
     report_destinations,
 )
+from controller.adapters.notify.notices import id_words, notice_id
 from controller.config.loading import Config
 from controller.core.alarms import AlarmKind, Part
 from controller.service.alarms import Alarms
@@ -68,8 +69,14 @@ class MonthlyReports:
         """One destination's failure keeps it from no other."""
         report, failure = cache(lambda: self._notification(site, month, stop)), None
         for destination in self._awaiting(site, month):
+            message = report()
+            with site.open_journal() as journal, journal.transaction():
+                may_repeat = journal.recall(f"report tried {destination.key}") == str(month)
+                journal.remember(f"report tried {destination.key}", str(month))
+            summary, _, link = message.body.rpartition("\n")
+            mark = id_words(notice_id(site.name, month), may_repeat)
             try:
-                destination.send(report())
+                destination.send(message._replace(body=f"{summary}\n{mark}.\n{link}"))
             except NotDelivered as error:
                 failure = error
                 continue

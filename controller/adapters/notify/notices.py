@@ -4,7 +4,8 @@ A webhook's `type` is `failure` for a critical alarm, `warning` for another alar
 an alarm's end, and `info` for a proposal that no longer waits.
 """
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -29,6 +30,8 @@ _BY_URGENCY = (NotifyType.FAILURE, NotifyType.WARNING, NotifyType.INFO, NotifyTy
 class Notice(NamedTuple):
     """One thing to tell."""
 
+    id: str
+    """The same at each try, though the words may have been brought up to date."""
     topic: Topic
     site: str | None
     """None where it concerns the whole service."""
@@ -47,6 +50,14 @@ class Notice(NamedTuple):
         return self.kind is NotifyType.SUCCESS
 
 
+def notice_id(*facts: object) -> str:
+    return hashlib.sha256(" ".join(map(str, facts)).encode()).hexdigest()[:10]
+
+
+def id_words(id_: str, may_repeat: bool) -> str:
+    return f"Notice {id_}" + (", possibly a repeat" if may_repeat else "")
+
+
 def proposal_notice(site: str, zone: ZoneInfo, proposal: Proposal, outcome: str, unanswered_seconds: int) -> Notice:
     """`outcome` says how it ended, and is empty while it waits. `unanswered_seconds` is 0 unless it is escalated."""
     label = proposal.message.label
@@ -56,33 +67,40 @@ def proposal_notice(site: str, zone: ZoneInfo, proposal: Proposal, outcome: str,
         f" It {outcome}." if outcome else " The sign is dark until it is approved."
     )
     kind = NotifyType.INFO if outcome else NotifyType.WARNING
-    return Notice(Topic.PROPOSALS, site, Severity.WARNING, kind, title, text)
+    return Notice(
+        notice_id(site, proposal.message, proposal.start), Topic.PROPOSALS, site, Severity.WARNING, kind, title, text
+    )
 
 
-def alarm_notice(alarm: Alarm, where: str, zone: ZoneInfo, unanswered_seconds: int) -> Notice:
+def alarm_notice(alarm: Alarm, row: int, where: str, zone: ZoneInfo, unanswered_seconds: int) -> Notice:
+    """`row` is its id in the journal, which tells apart two that began within a second."""
     severity = alarm.kind.severity
     text = f"{severity.capitalize()} alarm at {where} since {date_and_time(alarm.start, zone)}. {alarm.detail}"
     kind = NotifyType.FAILURE if severity is Severity.CRITICAL else NotifyType.WARNING
     text += _escalation(unanswered_seconds)
-    return Notice(Topic.ALARMS, alarm.site, severity, kind, f"{where}: {_named(alarm)}", text, alarm)
+    id_ = notice_id(*alarm.key, alarm.start, row)
+    return Notice(id_, Topic.ALARMS, alarm.site, severity, kind, f"{where}: {_named(alarm)}", text, alarm)
 
 
-def cleared_notice(alarm: Alarm, where: str, zone: ZoneInfo) -> Notice:
+def cleared_notice(alarm: Alarm, row: int, where: str, zone: ZoneInfo) -> Notice:
     start, end = (date_and_time(time, zone) for time in (alarm.start, alarm.end or alarm.start))
     title, text = f"{where}: {_named(alarm)} has cleared", f"The alarm at {where} lasted from {start} to {end}."
-    return Notice(Topic.ALARMS, alarm.site, alarm.kind.severity, NotifyType.SUCCESS, title, text, alarm)
+    id_ = notice_id(*alarm.key, alarm.start, row, "cleared")
+    return Notice(id_, Topic.ALARMS, alarm.site, alarm.kind.severity, NotifyType.SUCCESS, title, text, alarm)
 
 
-def notification(notices: Sequence[Notice], config: Config) -> Notification:
-    """One message for all of them."""
+def notification(notices: Sequence[Notice], tried: Collection[str], config: Config) -> Notification:
+    """One message for all of them. `tried` has the ids of those that may have arrived before."""
+    marks = {notice.id: id_words(notice.id, notice.id in tried) for notice in notices}
     sites = list(dict.fromkeys(notice.site for notice in notices if notice.site))
     link = console_link(config, f"/sites/{sites[0]}" if len(sites) == 1 else "/")
     if len(notices) == 1:
-        return Notification(notices[0].title, f"{notices[0].text}\n\n{link}", notices[0].kind)
+        (only,) = notices
+        return Notification(only.title, f"{only.text}\n\n{marks[only.id]}.\n{link}", only.kind)
     # What needs a click must not be lost in a flood. The rest stay in order, so that each alarm's last line is true.
     waiting = [notice for notice in notices if notice.awaits_approval]
     others = [notice for notice in notices if not notice.awaits_approval]
-    lines = [notice.title for notice in (*waiting, *others[-MOST_LINES:])]
+    lines = [f"{notice.title}. {marks[notice.id]}." for notice in (*waiting, *others[-MOST_LINES:])]
     if left_out := others[:-MOST_LINES]:
         where = listed(list(dict.fromkeys(notice.site or "all sites" for notice in left_out)))
         lines.append(f"Before these came {len(left_out):,} more, at {where}. The audit log has them.")

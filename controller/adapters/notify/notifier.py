@@ -67,6 +67,8 @@ class Notifier:
         ]
         self._failing = FailingJournals(alarms, config.sites, destination.recipient.delay_seconds)
         self._flood = FloodControl()
+        self._tried = {id_ for journal in self._journals for id_ in journal.tried}
+        """A server that fails may have taken the message first, so every later try says that it may be a repeat."""
 
     def run(self, stop: threading.Event) -> None:
         failures = 0
@@ -89,7 +91,7 @@ class Notifier:
         if wanted and not batches:
             return
         for batch in batches:
-            self.destination.send(notification(batch, self._config))
+            self._send(batch)
             self._flood.note(batch, time.monotonic())
             # At once, so that a failure of the next message cannot have this one sent again.
             while (item := news.popleft()).notice is not batch[-1]:
@@ -100,6 +102,14 @@ class Notifier:
             item.mark_sent()
         self._save()
         self._alarms.clear(None, Part.NOTIFY, self.destination.name)
+
+    def _send(self, batch: Sequence[Notice]) -> None:
+        message, ids = notification(batch, self._tried, self._config), {notice.id for notice in batch}
+        self._tried |= ids
+        for journal in self._journals:
+            journal.note_tried(ids)
+        self.destination.send(message)
+        self._tried -= ids
 
     def _wants(self, notice: Notice) -> bool:
         recipient, own_failure = self.destination.recipient, (None, Part.NOTIFY, self.destination.name)

@@ -9,7 +9,7 @@ an escalation.
 
 import sqlite3
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Set
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -54,7 +54,12 @@ class JournalSource:
         with runner.borrow_journal(BORROW_SECONDS) as journal:
             self._saved = notified.load(journal, self._key)
             self._cursor = self._saved or notified.at_present(journal, runner.now)
+        self._due: frozenset[str] = frozenset()
         self.save()
+
+    @property
+    def tried(self) -> frozenset[str]:
+        return self._cursor.tried
 
     def read(self) -> list[News]:
         cursor = self._cursor
@@ -66,7 +71,15 @@ class JournalSource:
                 alarms = alarm_log.stored_after(journal, cursor.alarm, cursor.open_alarms, BATCH)
         except _BUSY_OR_FAILING:
             return []
-        return [*self._alarms(alarms, now), *self._proposals(made, asking, now)]
+        news = [*self._alarms(alarms, now), *self._proposals(made, asking, now)]
+        self._due = frozenset(item.notice.id for item in news if item.notice)
+        return news
+
+    def note_tried(self, ids: Set[str]) -> None:
+        """Before they are sent, so that a restart knows which may have arrived."""
+        if self._due & ids:
+            self._advance(tried=self._due & (self.tried | ids))
+            self.save()
 
     def save(self) -> None:
         """If the journal cannot take the cursor now, it is tried again at the next call."""
@@ -125,7 +138,7 @@ class JournalSource:
             where = alarm.site or self._whole_service
             sent = self._cursor.open_alarms.get(id_, False)
             if where and alarm.kind is not AlarmKind.JOURNAL_FAILING:
-                for notice in _due(alarm, sent, where, self._site.zone, now, self._delay_seconds):
+                for notice in _due(alarm, id_, sent, where, self._site.zone, now, self._delay_seconds):
                     sent = True
                     yield News(notice, partial(self._note_alarm, id_, sent, notice.is_an_end))
             yield News(None, partial(self._note_alarm, id_, sent, alarm.end is not None))
@@ -153,19 +166,21 @@ class FailingJournals:
             sent = self._sent.get(name)
             if alarm := self._alarms.find(name, Part.JOURNAL) or (sent and replace(sent, end=now)):
                 mark = partial(self._sent.pop, name) if alarm.end else partial(self._sent.update, {name: alarm})
-                notices = _due(alarm, sent is not None, name, site.timezone, now, self._delay_seconds)
+                notices = _due(alarm, 0, sent is not None, name, site.timezone, now, self._delay_seconds)
                 news += [News(notice, mark) for notice in notices]
         return news
 
 
-def _due(alarm: Alarm, sent: bool, where: str, zone: ZoneInfo, now: Instant, delay_seconds: int) -> Iterator[Notice]:
+def _due(
+    alarm: Alarm, row: int, sent: bool, where: str, zone: ZoneInfo, now: Instant, delay_seconds: int
+) -> Iterator[Notice]:
     """Its end goes only to those who were told of its start."""
     if not sent:
         if max(0, (alarm.acknowledged_at or alarm.end or now) - alarm.start) < delay_seconds:
             return
-        yield alarm_notice(alarm, where, zone, delay_seconds)
+        yield alarm_notice(alarm, row, where, zone, delay_seconds)
     if alarm.end:
-        yield cleared_notice(alarm, where, zone)
+        yield cleared_notice(alarm, row, where, zone)
 
 
 def _outcome(proposal: Proposal, successor: Decision) -> str:

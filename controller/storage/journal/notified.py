@@ -24,7 +24,8 @@ class Proposal(Frozen):
 
 
 class Cursor(Saved):
-    format: Literal[1] = 1
+    UPGRADES = (lambda cursor: cursor | {"tried": []},)
+    format: Literal[2] = 2
     decision: int
     """The id of the last decision that has been dealt with."""
     proposal: Proposal | None = None
@@ -33,6 +34,8 @@ class Cursor(Saved):
     """The id of the last alarm that has been seen."""
     open_alarms: dict[int, bool]
     """Those up to there that had not ended, each with whether it has been sent."""
+    tried: frozenset[str] = frozenset()
+    """The ids of notices whose sending has begun. One that is still due may have arrived all the same."""
 
 
 def load(journal: Journal, destination: str) -> Cursor | None:

@@ -1,6 +1,7 @@
 """Notifications from the whole service, to a real webhook and a real mail server."""
 
 import json
+import re
 
 import pytest
 
@@ -112,6 +113,28 @@ def test_a_dead_server_holds_up_nothing_and_is_told_the_truth_when_it_is_back(ho
         assert "notify.urls 2" not in told
 
 
+@pytest.mark.parametrize("restart", [False, True])
+def test_a_notice_whose_answer_was_lost_comes_again_under_its_id_and_says_so(home, mosquitto, webhook, restart):
+    def marks(subject):
+        text = "\n".join(each["message"] for each in webhook.messages() if subject in each["title"])
+        return re.findall(r"Notice (\w+)(, possibly a repeat)?", text)
+
+    webhook.mute = {"desk"}
+    with approving(home, mosquitto, notify(webhook.url())) as room:
+        room.service.alarms.raise_("main", AlarmKind.DECISION_FAILED, "It failed.", "first")
+        webhook.wait_for("(first)")
+        if restart:
+            room.stop()
+        webhook.mute.clear()
+        if restart:
+            room.start()
+        all_sent(room, webhook)
+    (id_, doubt), *repeats = marks("(first)")
+    assert (doubt, set(repeats)) == ("", {(id_, ", possibly a repeat")})
+    ((last_id, doubt),) = marks("(last ")
+    assert (last_id != id_, doubt) == (True, "")
+
+
 def test_only_what_stays_unanswered_is_escalated(home, mosquitto, field, webhook):
     with approving(home, mosquitto, recipient(webhook, "manager", "after_minutes = 20")) as room:
         room.wait_online()
@@ -169,14 +192,14 @@ def test_a_flood_is_one_message_that_leads_with_what_needs_a_click(home, mosquit
         webhook.refusing.clear()
         room.start()
         lines = webhook.wait_for("notifications, 1 to approve")["message"].splitlines()
-        assert lines[0] == WAITING
+        assert lines[0].startswith(f"{WAITING}. Notice ")
         assert lines[-3].startswith("Before these came")
         assert len(lines) == 34
 
 
 def test_an_alarm_that_flaps_is_slowed_to_a_message_a_minute_but_news_is_not():
     def notice(subject):
-        return alarm_notice(Alarm("main", AlarmKind.SIGN_ERRORS, subject, "", T), "main", None, 0)
+        return alarm_notice(Alarm("main", AlarmKind.SIGN_ERRORS, subject, "", T), 1, "main", None, 0)
 
     flood, waiting, times = notifier.FloodControl(), [], []
     for second in range(200):
