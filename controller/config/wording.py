@@ -116,9 +116,8 @@ class Wording(Document):
         """Where it departs from what the MUTCD advises but does not require."""
         notes = []
         for message in DIVERSIONS:
-            for line in filter(
-                None, as_text(self.pages(message) + (self.given_for_closure(message) or ())).splitlines()
-            ):
+            pages = self.pages(message) + (self.given_for_closure(message) or ())
+            for line in filter(None, as_text(pages).splitlines()):
                 if len(line) > ADVISED_CHARACTERS:
                     notes.append(f"{line!r} is longer than the {ADVISED_CHARACTERS} characters that the MUTCD advises.")
                 if "[" in line:

@@ -7,20 +7,19 @@ import heapq
 from collections.abc import Callable, Iterator
 from enum import IntEnum, StrEnum, auto
 from itertools import chain, pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from controller.core.alarms import AlarmKind
 from controller.explanations.alarms import kind_title
 from controller.explanations.durations import duration
 from controller.storage.accounts.database import Accounts
-from controller.storage.journal import proposals
+from controller.storage.journal import audit_rows, proposals
 from controller.storage.journal.database import Journal
 from estimators.domain.local_time import clock_time
 from estimators.domain.vocabulary import Instant, Message
 
 SERVICE = "curbwise"
 """Who raises an alarm, or lets a proposal lapse."""
-ACCOUNT_ROWS_AT_ONCE = 1000
 
 
 class Kind(StrEnum):
@@ -80,60 +79,30 @@ class Entry(NamedTuple):
 
 
 _LABELS = {message.value: message.label for message in Message}
-_ACTIONS = """SELECT time, id, kind, operator, detail, reason, via FROM actions
-    WHERE time <= :time AND (time, id) < (:time, :id) ORDER BY time DESC, id DESC"""
 
 
 def account_entries(accounts: Accounts, before: Instant) -> Iterator[Entry]:
-    """Every request needs the accounts, so they are never held for long."""
-    place = {"time": before, "id": 0}
-    while rows := accounts.query(f"{_ACTIONS} LIMIT {ACCOUNT_ROWS_AT_ONCE}", place):
-        yield from (Entry(time, Rank.ACCOUNT, *rest) for time, *rest in rows)
-        place = {"time": rows[-1][0], "id": rows[-1][1]}
+    return (Entry(row[0], Rank.ACCOUNT, *row[1:]) for row in audit_rows.account_actions(accounts, before))
 
 
 def action_entries(journal: Journal, before: Instant) -> Iterator[Entry]:
-    rows = journal.sql.execute(_ACTIONS, {"time": before, "id": 0})
-    return (Entry(time, Rank.ACTION, *rest) for time, *rest in rows)
+    return (Entry(row[0], Rank.ACTION, *row[1:]) for row in audit_rows.actions(journal, before))
 
 
 def _decisions(journal: Journal, before: Instant) -> Iterator[Entry]:
-    rows = journal.sql.execute(
-        """SELECT d.decided_at, d.id, coalesce(d.operator, d.source), d.message, d.proposed, d.reason,
-               (d.message, d.proposed, d.source, d.until) IS (p.message, p.proposed, p.source, p.until)
-           FROM decisions d LEFT JOIN decisions p ON p.id = d.id - 1
-           WHERE d.decided_at < ? ORDER BY d.decided_at DESC, d.id DESC""",
-        (before,),
-    )
-    for time, id_, who, message, proposed, reason, repeats in rows:
+    for time, id_, who, message, proposed, reason, repeats in audit_rows.decisions(journal, before):
         what = f"{_LABELS[message]}, proposing {_LABELS[proposed]}" if proposed else _LABELS[message]
         yield Entry(time, Rank.DECISION, id_, "decision", who, what, reason, "", repeats)
 
 
 def _overrides_begun(journal: Journal, before: Instant) -> Iterator[Entry]:
-    """Those that came into force with no click of their own: on schedule, or after another or a restart."""
-    rows = journal.sql.execute(
-        """SELECT d.decided_at, d.id, d.operator, d.message, d.until, d.reason
-           FROM decisions d INDEXED BY overrides_by_end LEFT JOIN decisions p ON p.id = d.id - 1
-           WHERE d.until NOT NULL AND d.decided_at < ?
-           AND (d.operator, d.message, d.until) IS NOT (p.operator, p.message, p.until)
-           AND NOT EXISTS (SELECT 1 FROM actions a WHERE a.time = d.decided_at
-                           AND (a.kind, a.operator, a.reason) = ('override', d.operator, d.reason))
-           ORDER BY d.decided_at DESC, d.id DESC""",
-        (before,),
-    )
-    for time, id_, who, message, until, reason in rows:
+    for time, id_, who, message, until, reason in audit_rows.overrides_begun(journal, before):
         what = f"Override started: {_LABELS[message]} until {clock_time(until, journal.zone)}"
         yield Entry(time, Rank.OVERRIDE_BEGAN, id_, Kind.OVERRIDE, who, what, reason)
 
 
 def _overrides_run_out(journal: Journal, before: Instant) -> Iterator[Entry]:
-    rows = journal.sql.execute(
-        """SELECT p.until, p.id, p.operator, p.message, p.reason FROM decisions p JOIN decisions d ON d.id = p.id + 1
-           WHERE p.until NOT NULL AND p.until < ? AND d.decided_at >= p.until ORDER BY p.until DESC, p.id DESC""",
-        (before,),
-    )
-    for time, id_, who, message, reason in rows:
+    for time, id_, who, message, reason in audit_rows.overrides_run_out(journal, before):
         what = f"Override ended at its set time: {_LABELS[message]}"
         yield Entry(time, Rank.OVERRIDE_ENDED, id_, Kind.OVERRIDE, who, what, reason)
 
@@ -147,22 +116,19 @@ def _lapses(journal: Journal, before: Instant) -> Iterator[Entry]:
 
 def _sign_reports(journal: Journal, before: Instant) -> Iterator[Entry]:
     def reports(number: int, origin: str) -> Iterator[Entry]:
-        query = "SELECT time, message FROM confirmations WHERE origin = ? AND time < ? ORDER BY time DESC"
-        rows = chain(journal.sql.execute(query, (origin, before)), [(0, None)])
+        rows = chain(audit_rows.confirmations(journal, origin, before), [(0, None)])
         for (time, message), (_, earlier) in pairwise(rows):
             if message:
                 what = f"On display: {_LABELS[message]}"
                 yield Entry(time, Rank.SIGN, number, Kind.SIGN, origin, what, "", repeats=message == earlier)
 
-    origins = journal.sql.execute("SELECT DISTINCT origin FROM confirmations ORDER BY origin").fetchall()
-    return heapq.merge(*(reports(number, origin) for number, (origin,) in enumerate(origins)), reverse=True)
+    origins = audit_rows.confirming_origins(journal)
+    return heapq.merge(*(reports(number, origin) for number, origin in enumerate(origins)), reverse=True)
 
 
 def _alarms(journal: Journal, before: Instant) -> Iterator[Entry]:
-    def changes(column: str, rank: Rank) -> Iterator[Entry]:
-        query = f"""SELECT {column}, id, name, subject, detail, start FROM alarms WHERE {column} < ?
-            ORDER BY {column} DESC, id DESC"""
-        for time, id_, name, subject, detail, start in journal.sql.execute(query, (before,)):
+    def changes(edge: Literal["start", "end"], rank: Rank) -> Iterator[Entry]:
+        for time, id_, name, subject, detail, start in audit_rows.alarms(journal, edge, before):
             title = kind_title(AlarmKind.named(name))
             verb = "raised" if rank is Rank.ALARM_RAISED else f"cleared after {duration(time - start)}"
             what = f"Alarm {verb}: {title} ({subject})" if subject else f"Alarm {verb}: {title}"

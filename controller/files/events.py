@@ -17,7 +17,7 @@ from controller.files.numbers import BLANKS, blank_cells
 from controller.files.readings import ROADWAY_WORDS
 from controller.files.row_filter import Parsed, RowFilter
 from controller.files.table import Table, plain, read_table
-from controller.files.times import read_times, settle_date_order
+from controller.files.times import DATE_ONLY, read_times, settle_date_order
 from controller.files.writing import Rows, unguarded
 from estimators.domain.calendar import MAX_REASON, Entry
 from estimators.domain.local_time import day_bounds, local_date
@@ -38,7 +38,6 @@ LIKE_A_FRACTION = 5
 _PERCENTS = ("capacity_percent", "demand_percent")
 _COUNTS = ("lanes_closed", "lanes", "people", "vehicles")
 _TEXTS = ("roadway", "reason", "repeat", "bars", "scenario")
-_DATE_ONLY = r"^\w+[-./ ]+\w+[-./, ]+\d+$"
 _HINT = f"The columns of events are {listed(COLUMNS)}."
 
 
@@ -56,13 +55,15 @@ def read_events(
     figures |= {name: row_filter.numbers(name, counts=True) for name in _COUNTS if table.has(name)}
     texts = {name: list(table.column(name)) for name in _TEXTS if table.has(name)}
 
+    ends_on_a_date = table.column("end").matches(DATE_ONLY)
+
     entries: dict[int, Entry] = {}
     faults: dict[str, list[int]] = defaultdict(list)
     for row in np.flatnonzero(row_filter.kept).tolist():
         given = {name: float(values[row]) for name, values in figures.items() if not np.isnan(values[row])}
         said = {name: cells[row] for name, cells in texts.items() if cells[row].casefold() not in BLANKS}
         try:
-            entries[row] = _entry(int(start[row]), int(end[row]), given, said, zone)
+            entries[row] = _entry(int(start[row]), int(end[row]), ends_on_a_date[row], given, said, zone)
         except ValueError as error:
             faults[explain(error) if isinstance(error, ValidationError) else str(error)].append(row)
     rows = np.arange(len(table))
@@ -121,7 +122,7 @@ def _periods(row_filter: RowFilter, order: DateOrder, zone: ZoneInfo) -> tuple[I
         (starts.earlier != starts.later) | (ends.earlier != ends.later),
         "The clocks went back, so a time could be in either hour; the longer period was taken",
     )
-    dates_only = table.column("end").matches(_DATE_ONLY) & ~for_good
+    dates_only = table.column("end").matches(DATE_ONLY) & ~for_good
     one_day = dates_only & (ends.later == starts.earlier)
     for row in np.flatnonzero(one_day & row_filter.kept).tolist():
         ends.later[row] = day_bounds(local_date(int(starts.earlier[row]), zone), zone)[1]
@@ -139,7 +140,9 @@ def _percents(row_filter: RowFilter, as_written: Table, name: str) -> Floats:
     return percents
 
 
-def _entry(start: int, end: int, figures: dict[str, float], texts: dict[str, str], zone: ZoneInfo) -> Entry:
+def _entry(
+    start: int, end: int, is_a_date: bool, figures: dict[str, float], texts: dict[str, str], zone: ZoneInfo
+) -> Entry:
     """Raises ValueError."""
     fields: dict[str, Any] = {name: figure for name, figure in figures.items() if figure or name in _PERCENTS}
     fields |= {name: int(fields[name]) for name in ("lanes_closed", "lanes") if fields.get(name, 0.5) % 1 == 0}
@@ -151,12 +154,13 @@ def _entry(start: int, end: int, figures: dict[str, float], texts: dict[str, str
         scenario = json.loads(texts.get("scenario", "null"))
     except (ValueError, RecursionError):
         raise ValueError("its scenario is not as `export events` wrote it") from None
+    repeat = Repeat.parse(texts["repeat"]) if "repeat" in texts else None
     entry = Entry(
         start=start,
-        end=end,
+        end=repeat.end_of_night(end, zone) if repeat and is_a_date else end,
         roadway=ROADWAY_WORDS.get(roadway),
         reason=one_line(unguarded(texts.get("reason", "")))[:MAX_REASON].strip(),
-        repeat=Repeat.parse(texts["repeat"]) if "repeat" in texts else None,
+        repeat=repeat,
         scenario=scenario,
         **fields | ({"bars": plain(texts["bars"]).replace(" ", "_")} if "bars" in texts else {}),
     )

@@ -16,6 +16,8 @@ from estimators.domain.vocabulary import DAY, EARLIEST, HOUR, LATEST, MINUTE, Da
 from estimators.errors import InputError
 from estimators.support.arrays import Bools, Floats, Ints
 
+DATE_ONLY = r"^\w+[-./ ]+\w+[-./, ]+\d+$"
+"""A time that is written with no time of day."""
 _DATE_WITHIN = r"(?:^|[^\d/.:-])(?P<date>\d\d?[/.-] ?\d\d?[/.-] ?(?:\d{4}|\d\d))(?:$|[^\d:])"
 _UTC_TITLE = re.compile(r"(?<![a-z])(utc|gmt|zulu)|(utc|gmt)$", re.IGNORECASE)
 

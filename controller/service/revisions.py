@@ -12,6 +12,11 @@ def note_decided(journal: Journal, end: Instant) -> None:
     journal.remember("decided_on", readings.revision(journal, end - journal.step))
 
 
+def ask_again(journal: Journal) -> None:
+    """Has the last interval decided again, as if its readings had changed."""
+    journal.remember("decided_on", "outdated")
+
+
 def revised_interval(journal: Journal, state: State, now: Instant) -> Instant | None:
     """The end of the interval that was decided last, if a reading of it has since come late or been corrected."""
     end = open_interval(state, now, journal.step)

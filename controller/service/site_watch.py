@@ -4,6 +4,8 @@ from contextlib import suppress
 
 from controller.core.alarms import AlarmKind, Part
 from controller.core.guards import present_fault
+from controller.core.reasons import SpeedsUnknown
+from controller.service import revisions
 from controller.service.alarms import Alarms
 from controller.service.runner import SiteRunner
 from controller.service.sign_watch import watch_override, watch_shown
@@ -31,6 +33,7 @@ class SiteWatch:
         self._runner, self._alarms, self._name = runner, alarms, runner.site.name
         self._model_stamp: tuple[int, int, int] | None = None
         self._judged: History | None = None
+        self._asked_again = False
         self._faults = [Fault.NONE, Fault.NONE]
         self._lacks_speeds = [False, False]
         self.take_up_model()
@@ -59,6 +62,7 @@ class SiteWatch:
             self._lacks_speeds = [lacks_speeds(self._judged, roadway) for roadway in ROADWAYS]
         for roadway in ROADWAYS:
             self._report_detector(roadway)
+        self._use_first_speeds()
         watch_override(runner, self._alarms)
         with suppress(TimeoutError):  # it is looked at again in a moment
             watch_shown(runner, self._alarms)
@@ -67,6 +71,14 @@ class SiteWatch:
             self._alarms.raise_(self._name, AlarmKind.DECISION_FAILED, detail, "decision")
         elif self._judged is not None:
             self._alarms.clear(self._name, Part.MODEL, "decision")
+
+    def _use_first_speeds(self) -> None:
+        """A first fit does not wait for the next step."""
+        runner, advice = self._runner, self._runner.state.advice
+        if not self._asked_again and runner.rules.curves and advice and advice.reason.name == SpeedsUnknown.name:
+            with runner.borrow_journal() as journal, journal.transaction():
+                revisions.ask_again(journal)
+            self._asked_again = True
 
     def _report_detector(self, roadway: Roadway) -> None:
         out_of_service = roadway in self._runner.orders.out_of_service

@@ -1,11 +1,12 @@
 """A calendar entry as a person or a program gives it."""
 
+import re
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
-from controller.files.times import parse_time
+from controller.files.times import DATE_ONLY, parse_time
 from estimators.domain import calendar
 from estimators.domain.calendar import Entry
 from estimators.domain.repeats import MAX_REPEAT, Repeat
@@ -60,6 +61,8 @@ class EntryForm(Document):
         figures = self.model_dump(exclude={"start", "end", "repeat", "roadway"}, exclude_none=True)
         scenario = old.scenario if old else None
         repeat, roadway = _repeat(self.repeat), None if self.roadway in (None, "both") else Roadway(self.roadway)
+        if repeat and re.match(DATE_ONLY, (self.end or "").strip()):
+            end = repeat.end_of_night(end, zone)
         try:
             entry = Entry(start=start, end=end, repeat=repeat, roadway=roadway, scenario=scenario, **figures)
         except ValidationError as error:

@@ -36,12 +36,13 @@ from controller.storage.journal.database import Journal, Stored
 from controller.storage.journal.flight_updates import Flight, Updates
 from controller.storage.journal.imports import Import
 from controller.storage.site import Site
-from controller.usecases.calendar import check_room, overlaps, with_trip_rates
+from controller.usecases.calendar import check_room, following_scenarios, overlaps, with_trip_rates
+from controller.usecases.login import operator
 from controller.usecases.misdated import without_misdated
 from controller.usecases.progress import Announce
 from controller.usecases.seat_check import unusual_days
 from controller.usecases.sign_log_check import find_misfit
-from controller.usecases.undoing import Kind, operator, record
+from controller.usecases.undoing import Kind, record
 from controller.usecases.unit_check import check_units
 from estimators.domain.calendar import Entry
 from estimators.domain.history import SignPeriod
@@ -132,7 +133,7 @@ def import_events_file(
     parsed = read_events(path, zone or site.zone, date_order, where)
     parsed = replace(parsed, rows=[with_trip_rates(site, entry) for entry in parsed.rows])
     with site.open_journal() as journal:
-        return import_events(journal, parsed, _origin(path), int(time.time()))
+        return import_events(site, journal, parsed, _origin(path), int(time.time()))
 
 
 def _origin(path: Path) -> str:
@@ -205,12 +206,13 @@ def import_flights(
     return summary
 
 
-def import_events(journal: Journal, parsed: Parsed[Entry], origin: str, now: Instant) -> ImportSummary:
+def import_events(site: Site, journal: Journal, parsed: Parsed[Entry], origin: str, now: Instant) -> ImportSummary:
     start = min(entry.start for entry in parsed.rows)
     end = max(entry.start if entry.for_good else entry.end for entry in parsed.rows)
 
     def store(number: int, keep_anyway: bool) -> Stored:
-        stored = calendar_undo.store(journal, parsed.rows, now, operator(), number, keep_anyway)
+        with following_scenarios(site, journal):
+            stored = calendar_undo.store(journal, parsed.rows, now, operator(), number, keep_anyway)
         check_room(journal, now)
         if stored.overruled:
             parsed.notes.append(

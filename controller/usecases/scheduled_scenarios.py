@@ -1,7 +1,7 @@
 """Scenarios as part of a site: each is a calendar entry, worked out on top of those that begin before it."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -14,9 +14,10 @@ from controller.storage.journal import actions, calendar
 from controller.storage.journal.database import Journal
 from controller.storage.site import Site
 from controller.usecases.calendar import Editor, command_line_editor, find_entry
+from controller.usecases.login import operator
 from controller.usecases.models import load_model
 from controller.usecases.scheduled_seats import with_seats_shown
-from controller.usecases.undoing import AUDIT_KIND, operator
+from controller.usecases.undoing import AUDIT_KIND
 from estimators.access.model import AccessModel
 from estimators.access.scenario import Scenario
 from estimators.access.shifts import cancelled_edits, seat_growth, shift_between, weighed_edits
@@ -156,11 +157,11 @@ def _under(model: AccessModel, versions: Iterable[Version]) -> AccessModel:
     return model
 
 
-def work_out_again(editor: Editor, installed: AccessModel, since: Instant) -> None:
+def work_out_again(editor: Editor, installed: AccessModel, since: Instant, spared: Collection[int] = ()) -> None:
     """Each scenario that is still to begin, since what it is laid over has changed."""
     for version in calendar.standing(editor.journal, since):
         entry = version.entry
-        if entry.scenario and entry.start >= max(since, editor.now):
+        if entry.scenario and entry.start >= max(since, editor.now) and version.id not in spared:
             in_force = scenarios_at(editor.journal, entry.start)
             model = _under(installed, in_force[: [other.id for other in in_force].index(version.id)])
             with placed(_blocked_by(version)):

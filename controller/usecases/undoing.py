@@ -1,14 +1,14 @@
 """Lists imports, undoes one, or removes a period. Every change goes in the audit log."""
 
-import getpass
 import time
-from contextlib import suppress
 from enum import StrEnum
 
 from controller.storage.journal import actions, calendar_undo, flight_undo, imports, reading_undo, sign_undo
 from controller.storage.journal.database import Journal
 from controller.storage.journal.imports import Import, Undone
 from controller.storage.site import Site
+from controller.usecases.calendar import following_scenarios
+from controller.usecases.login import operator
 from estimators.domain.local_time import date_and_time
 from estimators.domain.vocabulary import Direction, Instant, Roadway
 from estimators.errors import InputError
@@ -45,7 +45,8 @@ def undo(site: Site, number: int | None, reason: str) -> tuple[Import, Undone]:
         if entry.kind == Kind.READINGS:
             undone = reading_undo.undo(journal, entry, now)
         elif entry.kind == Kind.EVENTS:
-            undone = calendar_undo.undo(journal, entry)
+            with following_scenarios(site, journal):
+                undone = calendar_undo.undo(journal, entry)
         else:
             undone = (sign_undo if entry.kind == Kind.SIGNS else flight_undo).undo(journal, entry)
         _audit(journal, f"Undid no. {entry.id}, {describe(entry, journal)}", undone._asdict(), reason, now)
@@ -62,20 +63,14 @@ def remove(site: Site, kind: Kind, start: Instant, end: Instant, roadway: Roadwa
         elif kind is Kind.SIGNS:
             count = sign_undo.remove(journal, start, end, number)
         elif kind is Kind.EVENTS:
-            count = calendar_undo.remove(journal, start, end, roadway, number)
+            with following_scenarios(site, journal):
+                count = calendar_undo.remove(journal, start, end, roadway, number)
         else:
             count = flight_undo.remove(journal, start, end, _FLIGHT_DIRECTIONS[roadway] if roadway else None, number)
         entry = Import(number, int(time.time()), operator(), kind, None, start, end, 0, 0, count)
         if count:
             record(journal, entry, reason)
     return entry
-
-
-def operator() -> str:
-    """Who runs this command, for the audit log."""
-    with suppress(KeyError, OSError):  # a container's user may have no name
-        return getpass.getuser()
-    return "command line"
 
 
 def describe(entry: Import, place: Journal | Site) -> str:

@@ -70,6 +70,12 @@ class Repeat(Frozen):
                 if max(begins, start) < min(previous_end, end):
                     yield begins, previous_end
 
+    def end_of_night(self, midnight: Instant, zone: ZoneInfo) -> Instant:
+        """When the one that runs through this midnight is over, or midnight if none does."""
+        return max(
+            (ends for _, ends in self.periods(midnight - 1, midnight, zone) if ends > midnight), default=midnight
+        )
+
 
 def _instants(day: date, seconds: int, zone: ZoneInfo) -> tuple[Instant, Instant]:
     """By the clocks before and after a change. They are the same at any other hour."""

@@ -16,7 +16,9 @@ from controller.storage.journal import calendar
 from controller.usecases.calendar import MAX_NOT_OVER, find_entry
 from controller.usecases.calendar_form import EntryForm
 from estimators.domain.calendar import Version
+from estimators.domain.local_time import iso
 from estimators.domain.vocabulary import LATEST
+from estimators.errors import InputError
 
 router = APIRouter(prefix="/api/sites/{site}/calendar", tags=["Calendar"])
 
@@ -64,7 +66,10 @@ def list_entries(
     zone = runner.site.zone
     with runner.site.open_journal() as journal:
         since = parse_time(start, zone) if start else runner.clock.now(journal)
-        found = calendar.standing(journal, since, parse_time(end, zone) if end else LATEST)
+        until = parse_time(end, zone) if end else LATEST
+        if until <= since:
+            raise InputError(f"to: must come after from, which is {iso(since, zone)}")
+        found = calendar.standing(journal, since, until)
     return Calendar(entries=[_answer(each, runner) for each in found[:MAX_NOT_OVER]], more=len(found) > MAX_NOT_OVER)
 
 

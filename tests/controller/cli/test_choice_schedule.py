@@ -129,6 +129,25 @@ def test_scenarios_build_on_each_other_in_order_of_date(home):
     assert 1 + predicted(home.json("choice", "scheduled")["changes"][0]) == pytest.approx(first)
 
 
+def test_importing_undoing_and_removing_a_scenario_work_out_the_later_ones_again(home, tmp_path):
+    def later():
+        return predicted(home.json("choice", "scheduled")["changes"][-1])
+
+    other = Home(tmp_path / "other").configure()
+    other.run("choice", "schedule", other.write("a.toml", "[values]\nterminal_parking_per_day = 60"), "--from", EVE)
+    events = home.write("events.csv", other.run("export", "events"))
+    home.run("choice", "schedule", home.write("b.toml", "[values]\nterminal_parking_per_day = 45"), "--from", DAY)
+    alone = later()
+    home.run("import", "events", events)
+    assert (later() * alone < 0).all()
+    home.run("remove", "events", "--from", EVE, "--to", DAY, "--yes")
+    assert later() == pytest.approx(alone)
+    home.run("undo", "--yes")
+    assert (later() * alone < 0).all()
+    home.run("undo", "--yes")
+    assert later() == pytest.approx(alone)
+
+
 def test_a_scenario_cannot_be_withdrawn_from_under_one_that_needs_it(home):
     home.run("choice", "schedule", EXAMPLES / "rail_link.toml", "--from", EVE)
     fare = home.write("fare.toml", '[change]\nrail_fare = "2 * rail_fare"')

@@ -43,6 +43,8 @@ def test_entries_are_taken_as_staff_say_them_and_once_only(api, field):
         ("Use Arrivals barred", "from 2026-06-02 09:00, for good"),
     ]
     assert len(listed(api, to="2026-06-01 12:00")) == 1
+    backwards = api.get(CALENDAR, params={"from": "2026-06-03", "to": "2026-06-02"})
+    assert (backwards.status_code, "must come after from" in backwards.text) == (422, True)
 
     refusals = {
         "roadway: is required": {"capacity_percent": 50},
@@ -93,6 +95,14 @@ def test_a_closure_made_while_lit_darkens_the_sign_at_once(api, field):
     assert "Closed" in api.get("/sites/main").text.split('id="arrivals"')[1].split("</header>")[0]
 
 
+def test_the_pages_call_a_closed_roadway_closed(api, field):
+    add(api, roadway="departures", capacity_percent=0)
+    overview = api.get("/changes").json()["sites"]["html"]
+    assert "Departures: closed" in overview
+    for page in (overview, api.get("/sites/main").text):
+        assert 'aria-label="DEPARTURES CLOSED, USE ARRIVALS"' in page
+
+
 def test_the_command_line_edits_the_calendar(room, api, field, monkeypatch):
     def operate(*arguments):
         return " ".join(room.home.run("operate", "calendar", *arguments).split())
@@ -101,7 +111,7 @@ def test_the_command_line_edits_the_calendar(room, api, field, monkeypatch):
     paving = "--reason", "Paving", "--roadway", "arrivals", "--lanes-closed", "1 of 4", "--until", "2026-06-30"
     assert operate("add", *paving, "--repeat", "weeknights 22:00 to 05:00") == (
         "Entry 1 (Paving): Arrivals: 1 lane of 4 closed, "
-        "Mon-Fri 22:00-05:00, from 2026-06-01 06:00 until 2026-06-30 00:00."
+        "Mon-Fri 22:00-05:00, from 2026-06-01 06:00 until 2026-06-30 05:00."
     )
     assert "Arrivals: closed, from 2026-06-01 06:00, for good" in operate(
         "change", 1, "--closed", "--repeat", "", "--until", ""

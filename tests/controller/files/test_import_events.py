@@ -161,3 +161,16 @@ def test_words_signs_and_bare_dates_mean_what_their_writer_meant_or_are_named(si
         (75, 24),
         (100, 48),
     ]
+
+
+def test_an_end_with_no_time_lets_the_last_night_finish(home):
+    rows = [
+        f"2027-06-07,{end},departures,50,{repeat}"
+        for end, repeat in (
+            ("2027-06-12", "Mon-Fri 22:00-05:00"),
+            ("2027-06-12 00:00", "Mon-Fri 22:00-04:00"),
+            ("2027-06-12", "daily 00:00-24:00"),
+        )
+    ]
+    home.run("import", "events", home.write("e.csv", "\n".join(["start,end,roadway,capacity_percent,repeat", *rows])))
+    assert [row["end"][:16] for row in home.export("events")] == ["2027-06-12T05:00", *["2027-06-12T00:00"] * 2]

@@ -26,7 +26,9 @@ from estimators.site.trust import Stance
 from simulators.airport import Airport
 from simulators.scenario import Scenario
 from simulators.trial import Trial, dark_sign
+from tests.support.field import instant
 from tests.support.home import Home
+from tests.support.servers import eventually
 
 SCENARIO = Scenario()
 ZONE = SCENARIO.timezone.key
@@ -321,3 +323,12 @@ def test_a_few_days_earn_a_plan_only_with_flights(home):
 
     assert stances(history) == [Stance.PLANS] * 2
     assert stances(replace(history, flights=NO_FLIGHTS)) == [Stance.REACTS] * 2
+
+
+def test_a_first_fit_is_used_at_once(home, mosquitto, field, week_model):
+    with home.configure(mosquitto, timezone=ZONE).embedded_service() as service:
+        field.wait_status("online")
+        assert field.interval(instant("2026-06-01T06:00:00-07:00"))["cause"] == "speeds_unknown"
+        week_model.save(home.site().model_path)
+        eventually(lambda: field.signs()[-1]["cause"] != "speeds_unknown", "a new decision")
+        assert service.runners["main"].in_force.source == "auto"

@@ -256,17 +256,19 @@ def test_iris_reads_the_feed_with_a_token_as_its_password(home, mosquitto, field
         assert alarms(service) == {("V66E37", "feed_unread")}
 
 
-def test_a_one_minute_override_is_shown_in_time_and_every_sign_follows_a_closure(home, mosquitto, sign):
+def test_a_one_minute_override_is_shown_in_time_and_every_sign_follows_a_closure(home, mosquitto, field, sign):
     iris = '[sites.main.signs.{}]\nprotocol = "iris"\n'
     tables = sign.toml() + iris.format("old") + iris.format("new") + 'wording.departures_closed = ["SHUT", "GO DOWN"]'
     with home.configure(mosquitto, speeds=True, tables=tables).embedded_service() as service:
+        field.wait_status("online")
+        field.interval(T)
         runner = service.runners["main"]
         OperatorCommands(runner, "dana").override(Message.USE_ARRIVALS, 60, "A test")
         eventually(lambda: sign.multi == USE_ARRIVALS, "the override")
-        assert sign.ends - sign.clock() <= runner.seconds_until(runner.in_force.expires)
+        assert sign.ends - sign.clock() <= 60 < runner.seconds_until(runner.in_force.expires)
         OperatorCommands(runner, "dana").override(Message.USE_ARRIVALS, 600, "A test")
         CalendarCommands(runner, "dana").add(EntryForm(roadway="departures", capacity_percent=0, reason="Works"))
-        eventually(lambda: service.signs.statuses("main")[0].text == "DEPARTURES CLOSED\nUSE ARRIVALS", "the closure")
-        assert service.signs.statuses("main")[0].showing is Message.USE_ARRIVALS
+        eventually(lambda: service.signs.statuses("main")[-1].text == "DEPARTURES CLOSED\nUSE ARRIVALS", "the closure")
+        assert service.signs.statuses("main")[-1].showing is Message.USE_ARRIVALS
         texts = [line.split("\t")[1] for line in service.feed.fetch().splitlines()]
         assert texts == ["[nl]USE ARRIVALS", "SHUT[nl]GO DOWN"]
