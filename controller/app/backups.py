@@ -18,6 +18,7 @@ from controller.service.modes import overrides_to_come
 from controller.storage.accounts.database import ACCOUNTS_NAME
 from controller.storage.database import copy_database, damage
 from controller.storage.lock import LOCK_NAME, exclusive_use
+from controller.storage.mqtt_session import note_restore
 from controller.storage.site import all_sites
 from estimators.domain.vocabulary import Instant
 from estimators.errors import InputError
@@ -42,6 +43,8 @@ class Restored(NamedTuple):
     files: list[str]
     replaced_folder: Path | None
     """Where the data that was there before has gone."""
+    is_from_elsewhere: bool
+    """Whether the broker's queue belongs to another data folder."""
 
 
 def back_up(folder: Path, archive: Path) -> Manifest:
@@ -121,8 +124,9 @@ def restore(archive: Path, folder: Path, site: str | None, replace: bool) -> Res
                 path.rename(aside / path.name)
         for path in list(Path(scratch).iterdir()):
             path.rename(folder / path.name)
+        is_from_elsewhere = site is None and note_restore(folder)
         os.sync()
-    return Restored(made_at, files, aside)
+    return Restored(made_at, files, aside, is_from_elsewhere)
 
 
 def _entries(folder: Path) -> list[Path]:

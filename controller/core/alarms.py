@@ -73,6 +73,8 @@ class AlarmKind(StrEnum):
     BROKER_UNREACHABLE = "broker_unreachable", Part.BROKER, Severity.CRITICAL
     BROKER_SESSION_LOST = "broker_session_lost", Part.BROKER, Severity.WARNING
     BROKER_QUEUE_FULL = "broker_queue_full", Part.BROKER, Severity.WARNING
+    BROKER_QUEUE_GAP = "broker_queue_gap", Part.BROKER, Severity.WARNING
+    BROKER_QUEUE_LEFT = "broker_queue_left", Part.BROKER, Severity.WARNING
 
     INFLUX_UNREACHABLE = "influx_unreachable", Part.INFLUX, Severity.WARNING
     INFLUX_DIFFERS = "influx_differs", Part.INFLUX, Severity.WARNING

@@ -2,8 +2,9 @@
 
 import logging
 import secrets
+from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from controller.storage.spool import SPOOL_NAME
 from estimators.domain.vocabulary import Instant
@@ -13,12 +14,14 @@ from estimators.support.saved import Saved
 log = logging.getLogger(__name__)
 
 SESSION_NAME = "mqtt_session.json"
+PLACE_NAME = ".place"
+"""An empty folder, whose inode number a move on one disk keeps and a copy does not. A restore leaves it alone."""
 FIRST_RELEASE_CLIENT_ID = "curbwise"
 
 
 class Session(Saved):
-    UPGRADES = (lambda session: session | {"queues_markers": False},)
-    format: Literal[2] = 2
+    UPGRADES = (lambda session: session | {"queues_markers": False}, lambda session: session | {"place": None})
+    format: Literal[3] = 3
     client_id: str
     begun: bool = False
     """Whether the broker should be holding messages for this folder."""
@@ -26,6 +29,25 @@ class Session(Saved):
     filters: tuple[str, ...] = ()
     queues_markers: bool = False
     """Whether it has the probe topic with QoS 1, by which a full queue is found."""
+    oldest_marker: str | None = None
+    """What an orderly stop put at the head of the queue."""
+    place: int | None = None
+    """That of the data folder whose session it is."""
+    left_client_id: str | None = None
+    """The session that a copy left to its original, until a person says whether this folder should have it."""
+
+    def is_from_elsewhere(self, data_folder: Path) -> bool:
+        return self.place not in (None, place_of(data_folder))
+
+    def begun_anew(self, data_folder: Path) -> Self:
+        left = self.client_id if self.begun else self.left_client_id
+        return type(self)(client_id=new_client_id(), place=place_of(data_folder), left_client_id=left)
+
+
+def place_of(data_folder: Path) -> int | None:
+    with suppress(OSError):  # it is there already, or the disk is full, which must not stop the service
+        (data_folder / PLACE_NAME).mkdir()
+    return (data_folder / PLACE_NAME).stat().st_ino if (data_folder / PLACE_NAME).exists() else None
 
 
 def new_client_id() -> str:
@@ -44,3 +66,13 @@ def load_session(data_folder: Path) -> Session:
     if (data_folder / SPOOL_NAME).exists():
         return Session(client_id=FIRST_RELEASE_CLIENT_ID, begun=True)
     return Session(client_id=new_client_id())
+
+
+def note_restore(data_folder: Path) -> bool:
+    """Gives whether the restored session is another folder's."""
+    if not (data_folder / SESSION_NAME).exists():
+        return False
+    # The service may have taken its marker since the backup.
+    session = load_session(data_folder).model_copy(update={"oldest_marker": None})
+    session.save(data_folder / SESSION_NAME)
+    return session.begun and session.is_from_elsewhere(data_folder)

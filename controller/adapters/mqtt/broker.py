@@ -19,7 +19,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from controller.adapters.mqtt import client_id_check
 from controller.adapters.mqtt.access_watch import AccessWatch
-from controller.adapters.mqtt.backlog import Backlog
+from controller.adapters.mqtt.backlog import Backlog, send_marker
 from controller.adapters.mqtt.client import (
     PROBE_TOPIC,
     STATUS_TOPIC,
@@ -30,7 +30,7 @@ from controller.adapters.mqtt.client import (
     sign_topic,
     status,
 )
-from controller.adapters.mqtt.session import SessionKeeper
+from controller.adapters.mqtt.session import IF_IT_REPLACES, SessionKeeper
 from controller.adapters.mqtt.subscriptions import Inbox, Router, Subscription, probe_topic, site_filters
 from controller.config.mqtt import MqttSettings
 from controller.core.alarms import AlarmKind, Part
@@ -113,6 +113,12 @@ class Broker:
                 self.report("cannot be reached, or its certificate is not trusted")
 
     def _may_connect(self, session: SessionKeeper) -> bool:
+        if session.has_originals_id:
+            self.report(
+                "has a queue under this client_id for the data folder from which this one was copied or moved. "
+                f"{IF_IT_REPLACES} If not, give it another client_id"
+            )
+            return False
         if not session.could_be_shared or not client_id_check.is_in_use(self.settings, session.client_id):
             return True
         if self.settings.client_id:
@@ -141,8 +147,8 @@ class _Connection:
         self._unwanted = set(session.filters) - set(router.filters)
         self._receipts = Receipts()
         self._question = client_id_check.question(session.client_id)
-        self.access = AccessWatch(broker.settings, session.sites)
-        self._backlog = Backlog(partial(session.report_overflow, session.connected_until, int(time.time())))
+        self.access = AccessWatch(broker.settings, list(session.runners))
+        self._backlog = Backlog(session)
         client = mqtt.Client(
             CallbackAPIVersion.VERSION2,
             session.client_id,
@@ -165,7 +171,7 @@ class _Connection:
         # paho has no public way to ask whether its thread has died.
         while not self._closed.is_set() and self.client._thread and not stopping.wait(TICK_SECONDS):
             self._tick()
-        if self.is_open:
+        if was_open := self.is_open:
             with suppress(RuntimeError):
                 goodbye = self.client.publish(STATUS_TOPIC, status("offline"), qos=1, retain=True)
                 goodbye.wait_for_publish(GOODBYE_SECONDS)
@@ -173,6 +179,8 @@ class _Connection:
         self.client.disconnect()
         if network := self.client._thread:
             network.join(GOODBYE_SECONDS)
+        if was_open and self._session.queues_markers and (marker := send_marker(self._broker.settings)):
+            self._session.note_oldest_marker(marker)
         return self._connack is not None and not self._connack.is_failure
 
     def _tick(self) -> None:
@@ -256,13 +264,15 @@ class _Connection:
                 client.publish(PROBE_TOPIC, client_id_check.answer(self._session.client_id))
             self._backlog.hear(payload)
             acknowledge()
-        elif self._router.deliver(topic, payload, retained, acknowledge, receipt):
+            return
+        on_stored = self._backlog.follow(acknowledge)
+        if self._router.deliver(topic, payload, retained, on_stored, receipt):
             if kind not in ("flights", "shown"):
                 self.access.note_reading()
         else:
             if site != OTHER_TOPICS:
                 self._unwanted.update(site_filters(site))
-            self._unclaimed(Delivery(topic, payload[: MAX_FLIGHTS_BYTES + 1], retained, acknowledge, receipt))
+            self._unclaimed(Delivery(topic, payload[: MAX_FLIGHTS_BYTES + 1], retained, on_stored, receipt))
 
     def _close(self) -> None:
         if self._closed.is_set():

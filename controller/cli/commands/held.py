@@ -9,8 +9,10 @@ from controller.cli.options import ConfigOptions, SiteOptions
 from controller.reports.report import Report, told
 
 commands = typer.Typer(
-    name="held", help="Deal with messages for a site that was renamed or removed.", no_args_is_help=True
+    name="held", help="Deal with messages that wait for a renamed site or a copied data folder.", no_args_is_help=True
 )
+
+_HAS_ITS_OWN = "This data folder has its own queue already."
 
 NameArgument = Annotated[str, typer.Argument(help="The site's former name.")]
 
@@ -44,3 +46,21 @@ def discard(name: NameArgument, config: ConfigOptions) -> Report:
 
     count = discard_held(config.load().data_folder, name)
     return told({"discarded": count}, f"Deleted {count:,} messages.")
+
+
+@command(commands, "take-queue")
+def take(config: ConfigOptions) -> Report:
+    """Give this data folder the broker's queue, because it replaces its original. Stop the service first."""
+    from controller.adapters.mqtt.handover import take_queue
+
+    taken = take_queue(config.load())
+    return told({"taken": taken}, "The service will take the queue when it starts." if taken else _HAS_ITS_OWN)
+
+
+@command(commands, "leave-queue")
+def leave(config: ConfigOptions) -> Report:
+    """Leave the broker's queue to the folder of which this is a copy. Stop the service first."""
+    from controller.adapters.mqtt.handover import leave_queue
+
+    left = leave_queue(config.load())
+    return told({"left": left}, "The original keeps its queue, and this copy has its own." if left else _HAS_ITS_OWN)

@@ -37,6 +37,9 @@ def restore(
         report.lines(f"What was there before is in {aside}.")
     report.lines(f"{'Its mode and overrides' if site else 'Modes, overrides and accounts'} are as they were then.")
     report.cautions(f"{override} comes back too. If it was cancelled since, cancel it again." for override in overrides)
+    if restored.is_from_elsewhere:
+        advice = "If this one replaces it, run `curbwise held take-queue` to get what the broker has queued since."
+        report.cautions([f"The backup is of another data folder. {advice}"])
     undone = undone_account_changes(restored, settings.data_folder)
     report.cautions(f"This change to the accounts is undone, so make it again: {change}." for change in undone)
     return report

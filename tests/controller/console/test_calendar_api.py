@@ -97,7 +97,7 @@ def test_a_closure_made_while_lit_darkens_the_sign_at_once(api, field):
 
 def test_the_pages_call_a_closed_roadway_closed(api, field):
     add(api, roadway="departures", capacity_percent=0)
-    overview = api.get("/changes").json()["sites"]["html"]
+    overview = api.get("/changes").text.replace('\\"', '"')
     assert "Departures: closed" in overview
     for page in (overview, api.get("/sites/main").text):
         assert 'aria-label="DEPARTURES CLOSED, USE ARRIVALS"' in page

@@ -7,16 +7,18 @@ import subprocess
 import time
 from pathlib import Path
 
+import paho.mqtt.client as mqtt
 import pytest
 
 from controller.adapters.mqtt import access_watch, backlog
 from controller.adapters.mqtt import broker as mqtt_broker
+from controller.adapters.mqtt.client import BlockingConnection
 from controller.adapters.mqtt.subscriptions import Router, Subscription
 from controller.app.doctor import broker as doctor
 from controller.config.loading import load_config
 from controller.demo.embedded_broker import embedded_broker
 from controller.storage.journal import actions
-from controller.storage.mqtt_session import SESSION_NAME
+from controller.storage.mqtt_session import SESSION_NAME, load_session
 from tests.support.console import api_client
 from tests.support.field import FREE, Field, instant
 from tests.support.home import Home, site_table
@@ -147,12 +149,14 @@ def test_a_lost_session_is_an_alarm_and_a_gap_in_the_audit_log(home, mosquitto, 
     assert "gap in readings" in caplog.text
 
 
-@pytest.mark.parametrize("second", ["new", "a copy"])
+@pytest.mark.parametrize("second", ["new", "a copy", "a clone of the disk"])
 def test_a_second_service_takes_nothing_from_the_first(home, mosquitto, field, tmp_path, second):
     other = Home(tmp_path / "other").configure(mosquitto)
     subscribe_once(home.configure(mosquitto))
-    if second == "a copy":
+    if second != "new":
         shutil.copytree(data_folder(home), data_folder(other))
+    if second == "a clone of the disk":
+        other.run("held", "take-queue")
     with home.embedded_service() as first:
         eventually(lambda: first.broker.online, "the first")
         with other.embedded_service() as service:
@@ -160,6 +164,88 @@ def test_a_second_service_takes_nothing_from_the_first(home, mosquitto, field, t
             send(field, 100)
             eventually(lambda: (stored(first), stored(service)) == (100, 100), "every reading at both")
     assert "already connected" not in (mosquitto.folder / "log").read_text()
+
+
+@pytest.mark.parametrize("heir", ["the original", "the copy"])
+def test_a_copy_leaves_a_stopped_originals_queue_until_it_is_told_to_take_it(home, mosquitto, field, tmp_path, heir):
+    other = Home(tmp_path / "other").configure(mosquitto)
+    subscribe_once(home.configure(mosquitto))
+    shutil.copytree(data_folder(home), data_folder(other))
+    send(field, 5)
+    with other.embedded_service() as copy:
+        eventually(lambda: copy.broker.online, "the copy")
+        field.interval(T + 5 * 900)
+        assert (stored(copy), kinds(copy) & {"broker_queue_left", "broker_session_lost"}) == (2, {"broker_queue_left"})
+        assert "Stop it first" in other.refusal("held", "take-queue")
+    other.run("held", "take-queue" if heir == "the copy" else "leave-queue")
+    assert load_session(data_folder(other)).left_client_id is None
+    successor = other if heir == "the copy" else home
+    with successor.embedded_service() as service:
+        eventually(lambda: len(successor.export("readings")) == 7, "the queue")
+        assert not [kind for kind in kinds(service) if kind.startswith("broker")]
+
+
+def test_a_copy_under_the_same_configured_id_waits_and_says_why(home, mosquitto, tmp_path):
+    other = Home(tmp_path / "other").configure(mosquitto, mqtt='client_id = "ours"')
+    subscribe_once(home.configure(mosquitto, mqtt='client_id = "ours"'))
+    shutil.copytree(data_folder(home), data_folder(other))
+    with other.embedded_service() as copy:
+        eventually(lambda: any("held take-queue" in alarm.detail for alarm in copy.alarms.active()), "the alarm")
+    assert (mosquitto.folder / "log").read_text().count(" as ours ") == 1
+    assert "Give this copy another" in other.refusal("held", "leave-queue")
+
+
+def test_a_move_and_a_restore_keep_the_queue_and_a_restore_elsewhere_says_how_to(home, mosquitto, field, tmp_path):
+    moved, elsewhere = (Home(tmp_path / name).configure(mosquitto) for name in ("moved", "elsewhere"))
+    subscribe_once(home.configure(mosquitto))
+    home.run("backup", tmp_path / "all.zip")
+    data_folder(home).rename(data_folder(moved))
+    assert "take-queue" not in "".join(moved.invoke("restore", tmp_path / "all.zip", "--replace")[1:])
+    assert "take-queue" in "".join(elsewhere.invoke("restore", tmp_path / "all.zip")[1:])
+    send(field, 5)
+    with moved.embedded_service() as service:
+        eventually(lambda: stored(service) == 5, "the queue")
+    assert gaps(moved) == []
+
+
+def drop_oldest(home, count):
+    """Has Mosquitto do as EMQX would, by taking them from the queue."""
+    client_id, taken = load_session(data_folder(home)).client_id, []
+    client = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2, client_id, clean_session=False, manual_ack=True)
+    connection = BlockingConnection(load_config(home.config_path).mqtt, client)
+    client.on_message = lambda _c, _d, message: taken.append(message.mid)
+    with connection:
+        assert connection.wait_for(lambda: len(taken) >= count)
+        for packet_id in taken[:count]:
+            client.ack(packet_id, 1)
+        connection.subscribe(["curbwise/main/shown"])  # its answer shows that the broker has had those
+
+
+@pytest.mark.parametrize(
+    ("orderly", "dropped", "alarm"), [(True, 1, "broker_queue_full"), (False, 4, "broker_queue_gap"), (False, 1, None)]
+)
+def test_a_broker_that_drops_its_oldest_messages_is_found_out(
+    home, mosquitto, field, monkeypatch, orderly, dropped, alarm
+):
+    monkeypatch.setattr(backlog, "ECHO_SECONDS", 60)
+    monkeypatch.setattr(mqtt_broker, "TICK_SECONDS", 0.02)
+    if not orderly:
+        monkeypatch.setattr(mqtt_broker, "send_marker", lambda _: None)
+    with home.configure(mosquitto).embedded_service() as service:
+        eventually(lambda: service.broker.online, "the subscription")
+        field.interval(T)
+    for i in range(1, 5):
+        for roadway in ("departures", "arrivals"):
+            field.send(T + i * 900, roadway, *FREE)
+    field.flush()
+    drop_oldest(home, dropped)
+    with home.embedded_service() as service:
+        eventually(lambda: service.broker.online, "the subscription")
+        field.interval(T + 5 * 900)
+        eventually(lambda: not service.broker._connection._backlog._stored_until, "the search")
+        eventually(lambda: len(gaps(home)) == bool(alarm), "the audit log")
+        assert [kind for kind in kinds(service) if kind.startswith("broker")] == [alarm] * bool(alarm)
+    assert alarm != "broker_queue_gap" or "from 2026-06-01T06:15:00-07:00 to 2026-06-01T06:45" in gaps(home)[0]
 
 
 def test_a_second_service_under_a_configured_id_waits_and_says_why(home, mosquitto, tmp_path):
