@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Hashable, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 from controller.explanations.calendar import entry_words
@@ -10,10 +9,10 @@ from controller.storage.installed_loads import installed_loads
 from controller.storage.journal import actions, calendar, readings
 from controller.storage.journal.database import Journal
 from controller.storage.site import Site
-from controller.usecases.login import operator
+from controller.usecases.auditing import operator
 from estimators.domain.calendar import Entry, Version
 from estimators.domain.trip_rates import TripRates, default_trip_rates
-from estimators.domain.vocabulary import DAY, LATEST, Instant, Roadway
+from estimators.domain.vocabulary import DAY, Instant, Roadway
 from estimators.errors import InputError
 
 AUDIT_KIND = "calendar"
@@ -176,23 +175,3 @@ def command_line_editor(site: Site, journal: Journal, start: Instant) -> Editor:
     present = stored[1] if stored else start - DAY
     is_behind = start < now and present < now - DAY
     return Editor(site, journal, present if is_behind else now, operator(), audited_at=now)
-
-
-@contextmanager
-def following_scenarios(site: Site, journal: Journal) -> Iterator[None]:
-    """Scenarios build on each other. If the block changes any, the later ones that it left are worked out again."""
-
-    def scenarios() -> dict[int, Entry]:
-        return {version.id: version.entry for version in calendar.lasting(journal) if version.entry.scenario}
-
-    before = scenarios()
-    yield
-    after = scenarios()
-    changed = {number for number in before | after if before.get(number) != after.get(number)}
-    first = min((entry.start for n, entry in (*before.items(), *after.items()) if n in changed), default=LATEST)
-    if any(entry.start >= first for number, entry in after.items() if number not in changed):
-        # The choice engine is slow to load, and most calendars have no scenario.
-        from controller.storage.installed_airport import installed_model  # noqa: PLC0415
-        from controller.usecases.scheduled_scenarios import work_out_again  # noqa: PLC0415
-
-        work_out_again(command_line_editor(site, journal, first), installed_model(site), first, changed)

@@ -36,8 +36,9 @@ from controller.storage.journal.database import Journal, Stored
 from controller.storage.journal.flight_updates import Flight, Updates
 from controller.storage.journal.imports import Import
 from controller.storage.site import Site
-from controller.usecases.calendar import check_room, following_scenarios, overlaps, with_trip_rates
-from controller.usecases.login import operator
+from controller.usecases.auditing import operator
+from controller.usecases.calendar import check_room, overlaps, with_trip_rates
+from controller.usecases.later_scenarios import following_scenarios
 from controller.usecases.misdated import without_misdated
 from controller.usecases.progress import Announce
 from controller.usecases.seat_check import unusual_days

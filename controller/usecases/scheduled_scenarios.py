@@ -13,11 +13,10 @@ from controller.storage import installed_airport
 from controller.storage.journal import actions, calendar
 from controller.storage.journal.database import Journal
 from controller.storage.site import Site
+from controller.usecases.auditing import DATA_KIND, operator
 from controller.usecases.calendar import Editor, command_line_editor, find_entry
-from controller.usecases.login import operator
 from controller.usecases.models import load_model
 from controller.usecases.scheduled_seats import with_seats_shown
-from controller.usecases.undoing import AUDIT_KIND
 from estimators.access.model import AccessModel
 from estimators.access.scenario import Scenario
 from estimators.access.shifts import cancelled_edits, seat_growth, shift_between, weighed_edits
@@ -137,7 +136,7 @@ def install(site: Site, path: Path | None, shares: Path | None, corrected: bool)
         work_out_again(editor, model, now)
         scheduled = [version for version in calendar.standing(journal, now) if version.entry.scenario]
         detail = f"Installed the ground-access model {one_line(model.airport.name)}"
-        actions.store(journal, actions.Action(editor.operator, AUDIT_KIND, detail), now)
+        actions.store(journal, actions.Action(editor.operator, DATA_KIND, detail), now)
         installed_airport.install(site, model, path, before_edits)
     return Installed(today, model.outcome(), cancelled, scheduled, bool(fitted and fitted.dynamics))
 

@@ -7,13 +7,12 @@ from controller.storage.journal import actions, calendar_undo, flight_undo, impo
 from controller.storage.journal.database import Journal
 from controller.storage.journal.imports import Import, Undone
 from controller.storage.site import Site
-from controller.usecases.calendar import following_scenarios
-from controller.usecases.login import operator
+from controller.usecases.auditing import DATA_KIND, operator
+from controller.usecases.later_scenarios import following_scenarios
 from estimators.domain.local_time import date_and_time
 from estimators.domain.vocabulary import Direction, Instant, Roadway
 from estimators.errors import InputError
 
-AUDIT_KIND = "data"
 _FLIGHT_DIRECTIONS = {Roadway.DEPARTURES: Direction.DEPARTURE, Roadway.ARRIVALS: Direction.ARRIVAL}
 
 
@@ -96,4 +95,4 @@ def _undoable(journal: Journal, number: int | None) -> Import:
 
 def _audit(journal: Journal, what: str, counts: dict[str, int], reason: str, now: Instant) -> None:
     effect = ", ".join(f"{count:,} {word}" for word, count in counts.items() if count) or "nothing changed"
-    actions.store(journal, actions.Action(operator(), AUDIT_KIND, f"{what}: {effect}", reason), now)
+    actions.store(journal, actions.Action(operator(), DATA_KIND, f"{what}: {effect}", reason), now)

@@ -99,7 +99,7 @@ def close_lane(
     That holds from its last count until it counts a vehicle again, and fills the gaps that it left.
     """
     from controller.service.feeds import closing
-    from controller.usecases.login import operator
+    from controller.usecases.auditing import operator
 
     closed = closing.close_lane(where.open(), lane, roadway, operator(), int(time.time()))
     return told({"roadway": closed.roadway, "lane": closed.name}, f"{closed.name} is closed until it counts a vehicle.")

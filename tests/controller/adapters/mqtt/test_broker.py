@@ -10,7 +10,7 @@ from pathlib import Path
 import paho.mqtt.client as mqtt
 import pytest
 
-from controller.adapters.mqtt import access_watch, backlog
+from controller.adapters.mqtt import access_watch, backlog, client_id_check
 from controller.adapters.mqtt import broker as mqtt_broker
 from controller.adapters.mqtt.client import BlockingConnection
 from controller.adapters.mqtt.subscriptions import Router, Subscription
@@ -25,6 +25,13 @@ from tests.support.home import Home, site_table
 from tests.support.servers import DEPLOY, Mosquitto, ShippedMosquitto, eventually, program, unavailable
 
 T = instant("2026-06-01T06:00:00-07:00")
+
+
+@pytest.fixture(autouse=True)
+def _quickly(request, monkeypatch):
+    monkeypatch.setattr(mqtt_broker, "TICK_SECONDS", 0.02)
+    if "second_service" not in request.node.name:  # nobody is there to answer
+        monkeypatch.setattr(client_id_check, "ANSWER_SECONDS", 0.01)
 
 
 def data_folder(home):
@@ -228,7 +235,6 @@ def test_a_broker_that_drops_its_oldest_messages_is_found_out(
     home, mosquitto, field, monkeypatch, orderly, dropped, alarm
 ):
     monkeypatch.setattr(backlog, "ECHO_SECONDS", 60)
-    monkeypatch.setattr(mqtt_broker, "TICK_SECONDS", 0.02)
     if not orderly:
         monkeypatch.setattr(mqtt_broker, "send_marker", lambda _: None)
     with home.configure(mosquitto).embedded_service() as service:

@@ -1,7 +1,9 @@
-"""Who runs a command, for the audit log."""
+"""How the audit log names a command's changes to the data, and who ran it."""
 
 import getpass
 from contextlib import suppress
+
+DATA_KIND = "data"
 
 
 def operator() -> str:
