@@ -49,7 +49,8 @@ def scope(summary: Summary) -> str:
 def loads(summary: Summary) -> str:
     return (
         f"{summary.load_factor * summary.local_share:.2f} passengers a seat use the curb: flights are "
-        f"{summary.load_factor:.0%} full, and {1 - summary.local_share:.0%} of passengers connect."
+        f"{summary.load_factor:.0%} full, and {1 - summary.local_share:.0%} of passengers connect. "
+        f"Those are {summary.connecting_passengers:,} more people, who count only at the facilities."
     )
 
 
@@ -57,7 +58,6 @@ def headlines(summary: Summary) -> list[tuple[str, str, str]]:
     departing, stays, walked = summary.departing.entered, summary.discretionary_minutes, summary.walked_metres
     return [
         ("Passengers", f"{summary.passengers:,}", f"{departing:,} departing, {summary.arriving.entered:,} arriving"),
-        ("Connecting passengers", f"{summary.connecting_passengers:,}", "in addition, from gate to gate"),
         (
             "Passengers who missed their flight",
             f"{summary.missed_flights:,}",

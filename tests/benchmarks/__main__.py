@@ -36,7 +36,7 @@ console
 week
 notifications
 load
-load --step-minutes 1 --only drain --only year
+load --step-minutes 1 --only drain --only year --days 25
 feeds
 flights
 faults

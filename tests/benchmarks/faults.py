@@ -15,7 +15,6 @@ from pathlib import Path
 
 import httpx
 
-from controller.adapters.signs.reconciler import SLACK_SECONDS
 from controller.config.wording import Wording
 from controller.storage.journal import decisions, readings
 from estimators.domain.vocabulary import DAY, DIVERSIONS, INTERVAL, LATEST, MINUTE, ROADWAYS
@@ -179,7 +178,7 @@ def _overstayers(heard, timers, made, clock):
         if clock == "wall":  # the last two, as a newer one may have been made while the packet was on its way
             standing = [d for d in made if d.time <= began and Wording().multi(d.message) == multi][-2:]
             allowed = max((d.expires for d in standing), default=0)
-        late += ends > allowed + SLACK_SECONDS * (ends - began < 61)
+        late += ends > allowed
     return late
 
 
