@@ -47,6 +47,8 @@ class Evidence:
     periods: tuple[Period, ...]
     today: Likelihood
     """The likelihood of the 24 hourly rates as they are now. A day counts for less the older it is."""
+    load: Floats
+    """By hour, the receiving roadway's demand as a share of its busiest hour's."""
     intervals_shown: float
     hours_lit: float
     """The hours lit that the regression could use."""
@@ -114,7 +116,9 @@ class _Message:
         )
         latest = self._period_of == count - 1
         today = self._of_period(joint, count - 1, drift(self._ages_days * latest, self._levels[-1]))
-        return Evidence(periods, today, float(history.lit[:, self.sending.column].sum()), hours_of(regression.lit))
+        load = np.bincount(history.hour_of_day, regression.traffic.expected[:, self.sending.other.column], HOURS)
+        shown = float(history.lit[:, self.sending.column].sum())
+        return Evidence(periods, today, load / load.max(), shown, hours_of(regression.lit))
 
     def _likelihood(self, hourly_effects: Floats) -> Likelihood:
         """The joint likelihood of these hourly rates and, after them, of an addition to the rate on each day."""

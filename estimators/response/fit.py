@@ -42,10 +42,11 @@ class Measurement:
     @classmethod
     def of(cls, evidence: Evidence, sending: Roadway) -> Self:
         by_period = [
-            draw_hourly_rates(period.likelihood, period.mix, sending, seed) @ period.mix
+            draw_hourly_rates(period.likelihood, period.mix, evidence.load, sending, seed) @ period.mix
             for seed, period in enumerate(evidence.periods)
         ]
-        return cls(evidence, draw_hourly_rates(evidence.today, evidence.periods[-1].mix, sending), np.array(by_period))
+        today = draw_hourly_rates(evidence.today, evidence.periods[-1].mix, evidence.load, sending)
+        return cls(evidence, today, np.array(by_period))
 
     @property
     def vehicles(self) -> Floats:

@@ -6,7 +6,8 @@ The pattern is a Gaussian process round the clock, so an hour with few messages 
 and with no overall response every hour is near zero. Given the other two it is normal, as the evidence is, so it
 integrates out. That leaves a density in two dimensions, which a grid holds. Every draw is independent.
 
-Hours with a quiet receiving roadway are measured best, so where rates differ by hour, the others lean towards them.
+Hours with a quiet receiving roadway are measured best, and would speak for the busy ones. So the pattern is of two
+kinds, which the evidence weighs: in one, it also rises or falls with that roadway's load.
 """
 
 from dataclasses import dataclass
@@ -17,7 +18,14 @@ from scipy import special
 
 from estimators.domain.vocabulary import Roadway
 from estimators.response.likelihood import Likelihood
-from estimators.response.prior import HOURLY_VARIATION, PRIOR_SPREADS, PUBLISHED_RATES, VARIATION_SHAPE, hourly_patterns
+from estimators.response.prior import (
+    HOURLY_VARIATION,
+    LOAD_CHANCE,
+    PRIOR_SPREADS,
+    PUBLISHED_RATES,
+    VARIATION_SHAPE,
+    hourly_patterns,
+)
 from estimators.support.arrays import Floats
 
 DRAWS = 8000
@@ -41,10 +49,10 @@ class _Measurements:
     """By component and hour."""
 
     @classmethod
-    def of(cls, likelihood: Likelihood, mix: Floats) -> Self:
+    def of(cls, likelihood: Likelihood, patterns: Floats) -> Self:
         strengths, directions = np.linalg.eigh(likelihood.information)
         roots = np.sqrt(np.maximum(strengths, 1e-6))
-        whitening, patterns = roots[:, None] * directions.T, hourly_patterns(mix)
+        whitening = roots[:, None] * directions.T
         rotation, gains, components = np.linalg.svd(whitening @ patterns)
         values = rotation.T @ (directions.T @ likelihood.score / roots)
         return cls(values, rotation.T @ whitening.sum(axis=1), gains, components @ patterns.T)
@@ -58,26 +66,31 @@ class _Measurements:
         variation_prior = (VARIATION_SHAPE - 1) * np.log(VARIATIONS) - VARIATIONS * VARIATION_SHAPE / HOURLY_VARIATION
         return np.asarray(likelihood + rate_prior[:, None] + variation_prior)
 
-
-def draw_hourly_rates(likelihood: Likelihood, mix: Floats, sending: Roadway, seed: int = 0) -> Floats:
-    """By draw and hour. `mix` is each hour's share of the drivers who saw the message."""
-    measured, rng = _Measurements.of(likelihood, mix), np.random.default_rng(seed)
-    overall, variation = _draw_from_grid(measured, sending, rng)
-    size = overall * variation
-    precision = 1 + (size * measured.gains) ** 2
-    centre = size * measured.gains * (measured.values - overall * measured.loadings) / precision
-    amounts = centre + rng.normal(size=precision.shape) / np.sqrt(precision)
-    return np.asarray(overall + size * (amounts @ measured.components))
+    def draw_rates(self, overall: Floats, variation: Floats, rng: np.random.Generator) -> Floats:
+        """By draw and hour, given a column of each."""
+        size = overall * variation
+        precision = 1 + (size * self.gains) ** 2
+        centre = size * self.gains * (self.values - overall * self.loadings) / precision
+        amounts = centre + rng.normal(size=precision.shape) / np.sqrt(precision)
+        return np.asarray(overall + size * (amounts @ self.components))
 
 
-def _draw_from_grid(measured: _Measurements, sending: Roadway, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """Columns of the overall rate and of the variation. The grid closes in on the rates that are plausible."""
+def draw_hourly_rates(likelihood: Likelihood, mix: Floats, load: Floats, sending: Roadway, seed: int = 0) -> Floats:
+    """By draw and hour.
+
+    `mix` is each hour's share of the drivers who saw the message, and `load` the receiving roadway's demand as a share
+    of its busiest hour's.
+    """
+    kinds = [_Measurements.of(likelihood, patterns) for patterns in (hourly_patterns(mix), hourly_patterns(mix, load))]
+    rng, log_chances = np.random.default_rng(seed), np.log([1 - LOAD_CHANCE, LOAD_CHANCE])
     low, high = -1.0, 1.0
-    for _ in range(ZOOMS):
+    for _ in range(ZOOMS):  # the grid closes in on the rates that are plausible
         rates, cell = np.linspace(low, high, RATE_CELLS, retstep=True)
-        density = measured.log_posterior(rates, sending)
-        plausible = rates[density.max(axis=1) > density.max() - NEGLIGIBLE]
+        density = np.stack([measured.log_posterior(rates, sending) for measured in kinds], axis=-1) + log_chances
+        plausible = rates[density.max(axis=(1, 2)) > density.max() - NEGLIGIBLE]
         low, high = plausible[0] - cell, plausible[-1] + cell
     chosen = rng.choice(density.size, (DRAWS, 1), p=special.softmax(density).ravel())
-    rows, columns = np.unravel_index(chosen, density.shape)
-    return rates[rows] + cell * rng.uniform(-0.5, 0.5, rows.shape), VARIATIONS[columns]
+    rows, columns, by_load = np.unravel_index(chosen, density.shape)
+    overall = rates[rows] + cell * rng.uniform(-0.5, 0.5, rows.shape)
+    plain, sloped = (measured.draw_rates(overall, VARIATIONS[columns], rng) for measured in kinds)
+    return np.where(by_load, sloped, plain)

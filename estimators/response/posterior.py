@@ -24,6 +24,8 @@ from estimators.support.estimate import Estimate
 from estimators.support.words import counted
 
 NOTICEABLE_RATE = 0.01
+LEAST_RATE = 0.0001
+"""Once obedience has changed. No share lit could make a rate of 0 give the diversions of the time before."""
 KEPT_DRAWS = 200
 
 
@@ -156,7 +158,8 @@ class Response(Frozen):
     @cached_property
     def rate_draws(self) -> Floats:
         """By draw, local hour and sending roadway."""
-        return np.stack([message.rate_draws for message in self.messages], axis=-1)
+        least = [LEAST_RATE if message.changes else 0 for message in self.messages]
+        return np.asarray(np.maximum(np.stack([message.rate_draws for message in self.messages], axis=-1), least))
 
     def at_todays_rates(self, history: History) -> History:
         """The same history, with its shares lit scaled so that today's rates give the diversions of the time."""
@@ -164,9 +167,11 @@ class Response(Frozen):
         for r, message in enumerate(self.messages):
             for change in reversed(message.changes):
                 before = history.times < change.at.timestamp()
-                shown = history.lit[before, r]
-                if diverted := shown @ rates[before, r]:
-                    lit[before, r] = shown * change.rate_before.mean * shown.sum() / diverted
+                shown, today = history.lit[before, r], rates[before, r]
+                pattern = np.maximum(today, NOTICEABLE_RATE)  # smaller rates differ by hour only by chance
+                if shown.any():
+                    then = change.rate_before.mean * pattern / np.average(pattern, weights=shown)
+                    lit[before, r] = shown * then / today
         return replace(history, lit=lit)
 
 

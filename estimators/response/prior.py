@@ -16,14 +16,20 @@ Seattle-Tacoma's hours differ by 25% and 38%. A prior that favoured none would l
 """
 CORRELATION_HOURS = 3
 """Hours this far apart still have much the same rate."""
+LOAD_CHANCE, LOAD_SLOPE = 0.5, 5
+"""That rates rise or fall with the receiving roadway's load, and by how many variations from empty to busiest."""
 EVEN_MIX = np.full(HOURS, 1 / HOURS)
 """Each hour's share of the drivers who saw the message, were all hours alike."""
 
 
-def hourly_patterns(mix: Floats) -> Floats:
-    """Turns 24 standard normals into a smooth pattern round the clock, whose mean over `mix` is zero."""
+def hourly_patterns(mix: Floats, load: Floats | float = 0) -> Floats:
+    """Turns 24 standard normals into a smooth pattern round the clock, whose mean over `mix` is zero.
+
+    Part of it rises or falls with `load`, if that is given.
+    """
     hours = np.arange(HOURS)
     chord = HOURS / np.pi * np.abs(np.sin(np.pi * (hours[:, None] - hours) / HOURS))
     distance = np.sqrt(3) * chord / CORRELATION_HOURS
-    root = np.linalg.cholesky((1 + distance) * np.exp(-distance))  # Matérn 3/2
+    smooth = (1 + distance) * np.exp(-distance)  # Matérn 3/2
+    root = np.linalg.cholesky(smooth + LOAD_SLOPE**2 * np.outer(load, load))
     return np.asarray(root - mix @ root)

@@ -1,12 +1,12 @@
 """Both roadways' demand, and how it lately ran, once the diversions are undone."""
 
 import numpy as np
-from scipy import signal
 
 from estimators.detectors.congestion import Curves, critical_ratios
 from estimators.domain.history import History
 from estimators.response.baseline import Baseline, unqueued
 from estimators.support.arrays import Bools, Floats
+from estimators.support.compiled import kernel
 
 MEMORIES = (0, 0.5, 0.8, 0.95, 0.99, 0.998)
 """How much of a forecast error is remembered an interval later: from the last reading alone to about five days."""
@@ -78,4 +78,14 @@ def earlier(values: Floats | Bools) -> Floats:
 
 def _remembered(values: Floats | Bools, keep: float) -> Floats:
     """The sum of all earlier rows, each fading by `keep` an interval."""
-    return np.asarray(signal.lfilter([0, 1.0], [1, -keep], values.astype(float), axis=0))
+    sums = np.zeros(values.shape)
+    _fill_sums(np.ascontiguousarray(values, float).reshape(len(sums), -1), float(keep), sums.reshape(len(sums), -1))
+    return sums
+
+
+@kernel
+def _fill_sums(values: Floats, keep: float, sums: Floats) -> None:
+    """Importing scipy's `lfilter` would take a tenth of a whole fit's time."""
+    for t in range(1, len(values)):
+        for k in range(values.shape[1]):
+            sums[t, k] = values[t - 1, k] + keep * sums[t - 1, k]

@@ -1,6 +1,7 @@
 """Obedience that drifts and steps."""
 
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import numpy as np
 import pytest
@@ -10,7 +11,8 @@ from estimators.domain.vocabulary import DAY, DIVERSIONS, LATEST, Message, Roadw
 from estimators.response.baseline import Baseline
 from estimators.response.changes import drift, find_steps
 from estimators.response.likelihood import Likelihood
-from estimators.response.posterior import Response
+from estimators.response.posterior import KEPT_DRAWS, Change, Response, prior_response
+from estimators.support.estimate import Estimate
 from simulators.scenario.description import Scenario
 from tests.support.sign_histories import fitted, simulate
 
@@ -92,3 +94,15 @@ def test_the_baseline_follows_a_lasting_change_of_demand_only_while_the_calendar
 
     assert abs(missed(told)) < 0.03
     assert missed() == missed(replace(told, known_until=begins)) > 0.2
+
+
+@pytest.mark.parametrize("stray", [0, 0.02])
+def test_diversions_before_a_fall_are_kept_even_if_no_draw_has_anybody_obey_now(stray):
+    history = simulate(SCENARIO, 2, 1)[1]
+    history.lit[:, 0], draws = 1, np.zeros((KEPT_DRAWS, 24))
+    draws[0, 6] = stray
+    fall = Change(at=datetime.fromtimestamp(history.start + DAY, UTC), rate_before=Estimate.of(np.full(2, 0.08)))
+    obeyed, other = prior_response(history).messages
+    response = Response(messages=(obeyed.model_copy(update={"rate_draws": draws, "changes": (fall,)}), other))
+    shares = response.at_todays_rates(history).lit * response.rate_draws.mean(axis=0)[history.hour_of_day]
+    assert shares[:, 0] == pytest.approx(np.repeat([0.08, 0], 96), abs=0.0003)
