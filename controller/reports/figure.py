@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from estimators.domain.local_time import wall_seconds
+from estimators.domain.vocabulary import DAY
 from estimators.support.arrays import Ints
 
 Trace: TypeAlias = dict[str, Any]
@@ -19,6 +20,12 @@ BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION = "#0072b2", "#e69f00", "#009e73", "
 GREY = "#8a94a0"
 PALETTE = (BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION)
 ROADWAY_COLOURS = ("#2f8fd0", ORANGE)
+TIME_AXIS = {
+    "type": "date",
+    "tickangle": 0,
+    "tickformatstops": [{"dtickrange": [None, 1000 * DAY - 1], "value": "%H:%M\n%-d %b"}],
+}
+"""Ticks within a day leave out the year, with which two dates would overlap on a phone."""
 
 
 def figure(traces: list[Trace], x: str = "", y: str = "", height: int = 360, **layout: Any) -> Figure:

@@ -8,7 +8,17 @@ import numpy as np
 from controller.core.state import Source
 from controller.explanations.reasons import sentence
 from controller.explanations.sign import sign_document
-from controller.reports.figure import GREY, ROADWAY_COLOURS, Figure, Trace, figure, line, local_times, span_bars
+from controller.reports.figure import (
+    GREY,
+    ROADWAY_COLOURS,
+    TIME_AXIS,
+    Figure,
+    Trace,
+    figure,
+    line,
+    local_times,
+    span_bars,
+)
 from controller.reports.report import Report
 from controller.storage.site import Site
 from controller.usecases.replay import Replay, replay_site
@@ -231,7 +241,7 @@ def _timeline(replay: Replay) -> Figure:
     return figure(
         traces,
         height=620,
-        xaxis={"anchor": "y2", "range": first_week, "rangeslider": strip},
+        xaxis=TIME_AXIS | {"anchor": "y2", "range": first_week, "rangeslider": strip},
         yaxis={"domain": [0.4, 0.85], "range": [0, HIGHEST_RATIO + 0.05], "title": {"text": "Critical ratio"}},
         yaxis2={"domain": [0, 0.35], "rangemode": "tozero", "title": {"text": "Vehicles per 15 min"}},
         yaxis3={"domain": [0.88, 1], "type": "category", "categoryarray": ["Logged", "curbwise"], "range": [-0.5, 1.5]},

@@ -9,6 +9,7 @@ from controller.explanations.alarms import alarm_title
 from controller.reports.figure import (
     GREY,
     ROADWAY_COLOURS,
+    TIME_AXIS,
     VERMILION,
     Figure,
     Trace,
@@ -63,6 +64,7 @@ def history_timeline(
     people = {
         "x": times(time for time, _ in acts),
         "y": ["People"] * len(acts),
+        "cliponaxis": False,
         "text": [plain_text(t) for _, t in acts],
     }
     ends = times([record.start, record.end])
@@ -75,7 +77,9 @@ def history_timeline(
     return figure(
         traces,
         height=height,
-        xaxis={"anchor": "y2", "type": "date", "range": ends, "tickangle": 0},
+        xaxis=TIME_AXIS | {"anchor": "y2", "range": ends},
+        # Left of the plot, it may use the width of the rows' names too.
+        legend={"x": -0.1, "xanchor": "left"},
         yaxis={
             "domain": [top / 2, top - 0.04],
             "rangemode": "tozero",
