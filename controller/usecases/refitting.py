@@ -14,12 +14,19 @@ from controller.usecases.models import load_model
 from controller.usecases.periods import recorded_part
 from controller.usecases.progress import Announce
 from controller.usecases.scoring import score_on_stored
+from estimators.domain.history import History
 from estimators.domain.local_time import date_and_time
 from estimators.domain.vocabulary import EARLIEST, LATEST, ROADWAYS, WEEK, Instant
 from estimators.errors import FitError, InputError
 from estimators.site.model import SiteModel
+from estimators.site.noise import noisy_roadways
 from estimators.site.trust import Score
+from estimators.support.words import listed
 
+WHAT_TO_DO = (
+    "If some readings are bad, name them with `curbwise fit --leave-out FROM..TO`. "
+    "If the roads really are like this now, run `curbwise fit --force`."
+)
 SUSPECT_RATIO = 1.25
 """Errors differ this much from one fortnight to the next. Beyond it, the last model is tried on the same days."""
 
@@ -66,11 +73,14 @@ def refit(site: Site, request: FitRequest = NIGHTLY, announce: Announce = lambda
         start, end = recorded_part(journal, scope.start, request.end or LATEST)
         history = scope.apply(journal_history.load(journal, start, end))
         has_run = next(decisions.between(journal, EARLIEST, LATEST), None) is not None
+    last = _last_model(site) if request.end is None and not request.force else None
+    if last and last.dynamics:
+        _refuse_noise(history, last)
     model = fit_site(site, history, int(time.time()), announce, sample=not request.rough)
     if request.end is not None and (has_run or is_in_use(site.folder.parent)):
         model.save(site.trial_model_path)
         return Fitted(model, scope, is_trial=True)
-    if request.end is None and not request.force and (last := _last_model(site)):
+    if last:
         _refuse_if_worse(site, model, last)
         model = _with_earlier_record(model, last, scope)
     model.save(site.model_path)
@@ -107,6 +117,15 @@ def _with_earlier_record(new: SiteModel, last: SiteModel, scope: FitScope) -> Si
     return new.model_copy(update={"scores": scores})
 
 
+def _refuse_noise(history: History, last: SiteModel) -> None:
+    """One day of it hardly moves a score over 14."""
+    if noisy := noisy_roadways(history, last.history_end):
+        raise FitError(
+            f"The last day's counts on {listed([roadway.label for roadway in noisy])} jump about like noise, "
+            f"so the model in use is kept. {WHAT_TO_DO}"
+        )
+
+
 def _refuse_if_worse(site: Site, new: SiteModel, last: SiteModel) -> None:
     if not (last.dynamics and new.scores):
         return
@@ -119,11 +138,7 @@ def _refuse_if_worse(site: Site, new: SiteModel, last: SiteModel) -> None:
         same_days = score_on_stored(site, last, new.scores[0].since, new.history_end)
         fault = _worse(errors, _errors(same_days), SAME_DAYS) if same_days else ""
     if fault:
-        raise FitError(
-            f"The new fit is worse than the model in use. On unseen days {fault}. "
-            "If some readings are bad, name them with `curbwise fit --leave-out FROM..TO`. "
-            "If the roads really are like this now, run `curbwise fit --force`."
-        )
+        raise FitError(f"The new fit is worse than the model in use. On unseen days {fault}. {WHAT_TO_DO}")
 
 
 def _errors(scores: tuple[Score, Score]) -> list[dict[str, float]]:

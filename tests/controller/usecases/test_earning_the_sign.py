@@ -22,6 +22,7 @@ from estimators.domain.flights import NO_FLIGHTS
 from estimators.domain.local_time import iso
 from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, ROADWAYS, Message
 from estimators.errors import FitError
+from estimators.site.noise import noisy_roadways
 from estimators.site.trust import Stance
 from simulators.airport import Airport
 from simulators.scenario import Scenario
@@ -223,10 +224,23 @@ def test_after_speeds_fall_for_good_the_next_fits_follow_and_say_so(home):
 def test_a_fit_on_noise_does_not_replace_a_good_model(home, week_model):
     noise, rng = simulated(8, 14), np.random.default_rng(0)
     noise.flow[:], noise.speed[:] = rng.integers(20, 300, noise.flow.shape), rng.uniform(18, 26, noise.flow.shape)
-    store(store(home, simulated(0, 8)), noise)
+    store(store(store(home, simulated(0, 8)), noise), simulated(14, 15))
     week_model.save(home.site().model_path)
     assert "worse than the model in use" in home.refusal("fit")
     assert load_model(home.site()) == week_model
+
+
+def test_noise_is_refused_on_its_first_night_but_a_storm_a_crowd_or_a_gap_is_not_noise(home, week_model):
+    for factor in (1, 0.3, 1.6, np.nan):
+        unusual = simulated(0, 9)
+        unusual.flow[-96:] = np.round(unusual.flow[-96:] * factor)
+        assert not noisy_roadways(unusual, week_model.history_end)
+    noise = simulated(0, 9)
+    noise.flow[-96:, 1] = np.random.default_rng(0).integers(20, 300, 96)
+    week_model.save(store(home, noise).site().model_path)
+    assert "counts on Arrivals jump about like noise" in home.refusal("fit")
+    assert load_model(home.site()) == week_model
+    assert not noisy_roadways(noise, noise.end), "once a fit has been forced"
 
 
 def test_fits_that_are_each_a_little_worse_are_refused_once_they_are_much_worse(home, week_model, monkeypatch):
