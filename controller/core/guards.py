@@ -10,10 +10,11 @@ from controller.core.orders import Mode
 from controller.core.policy import Proposal, Situation
 from controller.core.reasons import Objection, Reason, Unusable
 from controller.core.state import LIFETIME, Advice, Inputs, Rules, State
+from estimators.detectors import doubts
 from estimators.detectors.congestion import Curves
 from estimators.detectors.faults import Fault, find_faults
 from estimators.detectors.stuck import may_be_stuck
-from estimators.domain.closures import empties, first, touched
+from estimators.domain.closures import empties, first, is_cut, touched
 from estimators.domain.history import History
 from estimators.domain.steps import Steps
 from estimators.domain.vocabulary import DIVERSIONS, INTERVAL, MINUTE, ROADWAYS, Instant, Message, Roadway
@@ -51,7 +52,7 @@ def advise(state: State, inputs: Inputs, recent: History, now: Instant, rules: R
     if rules.policy is NO_POLICY:
         return Advice(time, Message.NONE, time, reasons.PolicyFailed(), failsafe=True)
 
-    faults = find_faults(recent, rules.curves)
+    as_sent, faults = recent, find_faults(recent, rules.curves)
     recent = _with_closed_as_empty(recent.without(faults != Fault.NONE) if faults.any() else recent)
     steps, flows = recent.steps, recent.flow[-1].tolist()
     speeds = [steps.present_speed(r) for r in (0, 1)]
@@ -70,6 +71,7 @@ def advise(state: State, inputs: Inputs, recent: History, now: Instant, rules: R
     objections = {
         message: _calendars_objection(message, message is not wanted, recent, rules.curves, now, rules)
         or _objection(message, state, recent, rules.curves, (departures, arrivals), speeds)
+        or _doubt(message, as_sent, rules.curves, (departures, arrivals), speeds)
         or (None if message is wanted else _objection_to_starting(message, state, recent, rules.curves))
         for message in DIVERSIONS
     }
@@ -117,10 +119,11 @@ def _bound(
         message, reason = held, reasons.MinimumTime(rules.min_lit_seconds)
     if objection := objections.get(message):
         return Message.NONE, objection
-    # Where the calendar is why a policy held back, its reason should name the entry.
+    # Where the calendar or a doubt is why a policy held back, its reason should say so.
     if isinstance(reason, reasons.UnsafeToDivert | reasons.CongestedWithoutRoom):
         sending = reason.risk.roadway if isinstance(reason, reasons.UnsafeToDivert) else reason.roadway
-        if isinstance(objection := objections[sending.relief], reasons.Forbidden | reasons.ReceivingCut):
+        telling = reasons.Forbidden | reasons.ReceivingCut | reasons.JamInDoubt | reasons.ReceivingTooFast
+        if isinstance(objection := objections[sending.relief], telling):
             return message, objection
     return message, reason
 
@@ -156,6 +159,8 @@ def _unusable_detectors(recent: History, faults: list[Fault], inputs: Inputs) ->
     for roadway, fault in zip(ROADWAYS, faults, strict=True):
         if roadway in inputs.orders.out_of_service:
             troubles.append((roadway, Unusable.OUT_OF_SERVICE))
+        elif roadway in inputs.may_be_one_lane:
+            troubles.append((roadway, Unusable.MAY_BE_ONE_LANE))
         elif fault:
             troubles.append((roadway, fault))
         elif recent.flow[-1, roadway.column] > 0 and math.isnan(recent.speed[-1, roadway.column]):
@@ -180,6 +185,24 @@ def _objection(
     if reverses(message, state, recent.end):
         return reasons.ReversalPause(receiving)
     return None
+
+
+def _doubt(
+    message: Message, as_sent: History, curves: Curves, ratios: tuple[float, float], speeds: list[float]
+) -> Objection | None:
+    """Objects if the sending roadway's jam, or the receiving one's room, may be a fault that is not yet named."""
+    r = message.sending.column
+    flow, speed = as_sent.flow[:, r], as_sent.speed[:, r]
+    # The calendar explains slow traffic through works.
+    if ratios[r] < 1 and not first(as_sent.events, is_cut, message.sending, as_sent.end - INTERVAL, as_sent.end):
+        stuck = doubts.jam_may_be_stuck(flow, speed, curves[r])
+        if stuck or doubts.jam_may_be_unit(flow, speed, speeds[r], curves[r]):
+            return reasons.JamInDoubt(message.receiving, stuck)
+    r = message.receiving.column
+    flow, speed = as_sent.flow[:, r], as_sent.speed[:, r]
+    if doubts.room_may_be_unit(flow, speed, speeds[r], curves[r]):
+        return reasons.ReceivingTooFast(message.receiving)
+    return reasons.ReceivingUnchanged(message.receiving) if doubts.room_may_be_stuck(flow, speed, curves[r]) else None
 
 
 def _objection_to_starting(message: Message, state: State, recent: History, curves: Curves) -> Objection | None:

@@ -65,6 +65,7 @@ class Unusable(Enum):
 
     OUT_OF_SERVICE = auto()
     NO_SPEED = auto()
+    MAY_BE_ONE_LANE = auto()
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,17 @@ class ReceivingCrawling(Objection):
 
 class ReceivingUnchanged(Objection):
     name = "receiving_unchanged"
+
+
+class ReceivingTooFast(Objection):
+    name = "receiving_too_fast"
+
+
+@dataclass(frozen=True)
+class JamInDoubt(Objection):
+    name = "jam_in_doubt"
+    may_be_stuck: bool
+    """Or else its speed may be in another unit."""
 
 
 class AwaitingReading(Objection):

@@ -11,7 +11,7 @@ from estimators.detectors import faults
 from estimators.detectors.congestion import Curves
 from estimators.domain.events import NO_EVENTS, Events
 from estimators.domain.history import History
-from estimators.domain.vocabulary import INTERVAL, MINUTE, Instant, Message
+from estimators.domain.vocabulary import INTERVAL, MINUTE, Instant, Message, Roadway
 
 LIFETIME = 20 * MINUTE
 """No message lasts longer without being renewed."""
@@ -53,6 +53,8 @@ class Inputs:
     """Every version of the calendar's events around now. Used only without `recent`, which has its own."""
     for_calendar: bool = False
     """`recent` was decided before, and is decided again from now because of the calendar."""
+    may_be_one_lane: tuple[Roadway, ...] = ()
+    """The roadways whose last reading in `recent` may be only part of their traffic."""
 
     def events_known_at(self, now: Instant) -> Events:
         return (self.events if self.recent is None else self.recent.events).in_hindsight(now)

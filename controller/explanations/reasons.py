@@ -13,7 +13,11 @@ from estimators.support.words import counted
 
 Kind = TypeVar("Kind", bound=Cause)
 _SENTENCES: dict[type[Cause], Callable[[Any, ZoneInfo], str]] = {}
-_UNUSABLE = {Unusable.OUT_OF_SERVICE: "is out of service", Unusable.NO_SPEED: "counted vehicles but sent no speed"}
+_UNUSABLE = {
+    Unusable.OUT_OF_SERVICE: "is out of service",
+    Unusable.NO_SPEED: "counted vehicles but sent no speed",
+    Unusable.MAY_BE_ONE_LANE: "has sent two counts for one time, which may be single lanes",
+}
 
 
 def sentence(reason: Reason, zone: ZoneInfo) -> str:
@@ -104,6 +108,17 @@ _says(
 _says(
     reasons.ReceivingUnchanged,
     lambda r, zone: f"The speed on {r.receiving.label} may be stuck, so nobody is sent there until it changes.",
+)
+_says(
+    reasons.ReceivingTooFast,
+    lambda r, zone: f"The speeds on {r.receiving.label} have been too high to be real, so nobody is sent there.",
+)
+_says(
+    reasons.JamInDoubt,
+    lambda r, zone: (
+        f"{r.receiving.other.label} reads as slow, but its flow is not a jam's, so its speed may be "
+        f"{'stuck' if r.may_be_stuck else 'in the wrong unit'}. Look at the roadway, and override if it is jammed."
+    ),
 )
 _says(
     reasons.ReversalPause,

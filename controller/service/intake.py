@@ -17,7 +17,8 @@ from controller.service.receipts import NO_RECEIPT
 from controller.storage.journal import readings, set_aside, signs, step_readings
 from controller.storage.journal.database import Journal
 from controller.storage.journal.shown_topic import SHOWN_TOPIC
-from estimators.domain.vocabulary import ROADWAYS, Instant, Roadway
+from estimators.detectors.congestion import Curves
+from estimators.domain.vocabulary import INTERVAL, ROADWAYS, Instant, Roadway
 from estimators.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -106,6 +107,23 @@ class Intake:
                 bad.append((str(error), repr(reading)))
                 reading = None
             yield Effect(reading, self._set_aside(origin, bad, now), withdrawn)
+
+    def may_be_one_lane(self, end: Instant, curves: Curves | None) -> tuple[Roadway, ...]:
+        """The roadways whose reading up to `end` may be one of two lanes, and no correction."""
+        return tuple(
+            roadway
+            for roadway, curve in zip(ROADWAYS, curves or (), strict=False)
+            if plain_topic.may_be_one_lane(self._journal, roadway, end - self._step, curve.capacity)
+        )
+
+    def awaits_lane(self, delivery: Delivery) -> bool:
+        """Whether another lane's message may be just behind this one. At a shorter step, one count weighs little."""
+        kind, _, roadway = delivery.topic.partition("/")
+        if not self._clock.is_real or self._step < INTERVAL or kind != "readings" or roadway not in ROADWAYS:
+            return False
+        return plain_topic.may_be_first_lane(
+            self._journal, Roadway(roadway), delivery.payload, self._clock.now(self._journal)
+        )
 
     def _check_for_parts(self, roadway: str, payload: bytes, now: Instant) -> tuple[str, list[Instant]]:
         if roadway not in ROADWAYS:

@@ -287,10 +287,15 @@ class SiteRunner:
             with _taking_turns():
                 flights = self._flights.around(end - self.rules.lookback, end)
                 self.recent = history.recent(self._journal, self.rules.lookback, end, flights)
-                self.state, decision = self._decide_interval(self._inputs(self.recent, for_calendar), now)
+                halved = self.intake.may_be_one_lane(end, self.rules.curves)
+                inputs = replace(self._inputs(self.recent, for_calendar), may_be_one_lane=halved)
+                self.state, decision = self._decide_interval(inputs, now)
             revisions.note_decided(self._journal, end)
         if decision:
             decisions.store(self._journal, decision, now, self.orders.mode)
+            # A message that is taken back within one commit must not flash up on the sign.
+            if (last := self._unpublished[-1:]) and last[0].message.lit and last[0].time == decision.time:
+                self._unpublished.pop()
             self._unpublished.append(decision)
 
     def _decide_interval(self, inputs: Inputs, now: Instant) -> tuple[State, Decision | None]:

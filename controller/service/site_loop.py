@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.5
 RETRY_SECONDS = 1.0
+LANE_SECONDS = 0.5
+"""How long a reading that may be only one lane waits for the other."""
 BATCH = 200
 """Messages per commit: enough to drain a backlog quickly, few enough that an operator does not wait."""
 
@@ -71,6 +73,7 @@ class SiteLoop:
             runner.receive([Delivery(**message._asdict()) for message in held])
             self._spool.release(self.name, len(held))
         elif self._batch:
+            self._await_lanes(runner)
             runner.receive(self._batch)
             self._acknowledge()
         runner.tick()
@@ -78,6 +81,14 @@ class SiteLoop:
         for feed_watch in self._feed_watches:
             feed_watch.report()
         self._alarms.clear(self.name, Part.JOURNAL)
+
+    def _await_lanes(self, runner: SiteRunner) -> None:
+        """Lanes that are stored in one commit are seen for what they are before any decision gets out."""
+        with runner.borrow_journal():
+            awaited = len(self._batch) < BATCH and any(map(runner.intake.awaits_lane, self._batch))
+        if awaited:
+            time.sleep(LANE_SECONDS)
+            fill_batch(self._batch, self.inbox, 0)
 
     def _has_spooled(self) -> bool:
         return bool(self._spool.counts.get(self.name))

@@ -111,7 +111,8 @@ def _without_faults(history: History, curves: OptionalCurves) -> History:
 def _findings(history: History, r: int, curve: SpeedFlowCurve | None) -> Iterator[_Finding]:
     """Where several apply to one reading, the last names it."""
     flow, unit = history.flow[:, r], history.speed_unit
-    speed = np.where(flow > 0, history.speed[:, r], np.nan)
+    # Rounded, so that a stuck speed stays the same when short steps are pooled.
+    speed = np.where(flow > 0, history.speed[:, r].round(6), np.nan)
     impossible = _impossible(flow, history.speed[:, r], unit, curve)
     yield _Finding(Fault.IMPOSSIBLE, impossible)
     if curve and units.may_be_wrong(share := speed / free_speed_at(curve, flow)):

@@ -9,6 +9,8 @@ rounds its speeds. A gap in the readings does not end a run, or a stuck detector
     The same speed, whole numbers   1 to 6 hours, by how often the roadway's history repeats one; 3 with no model
 """
 
+from typing import TypeVar
+
 import numpy as np
 
 from estimators.detectors.congestion import FEW_VEHICLES, SpeedFlowCurve
@@ -16,6 +18,8 @@ from estimators.detectors.repeats import LEAST_SECONDS, Run, has_long_run, run_o
 from estimators.detectors.streaks import LOOKBACK, seconds_since
 from estimators.domain.vocabulary import HOUR, INTERVAL, MINUTE, SpeedUnit
 from estimators.support.arrays import Bools, Floats, Ints
+
+Flow = TypeVar("Flow", float, Floats)
 
 HANDFUL = 10
 """Vehicles in 15 minutes. From here on, chance does not repeat both the count and the speed for an hour."""
@@ -56,6 +60,11 @@ def may_be_stuck(speed: Floats, curve: SpeedFlowCurve) -> bool:
     return bool(run_of(speed).seconds[-1] >= max(curve.stuck_after / 2, LEAST_SECONDS))
 
 
+def swung_from(flow: Flow) -> Flow:
+    """Any flow above this is too far from `flow` for both to have one speed in a queue."""
+    return FLOW_SWING * flow + FEW_VEHICLES
+
+
 def _rounded_patience(speed: Floats, curve: SpeedFlowCurve | None) -> Ints | int:
     if curve is None or curve.stuck_after is None:
         return ROUNDED_SECONDS
@@ -68,7 +77,7 @@ def _has_swung(flow: Floats, speeds: Run) -> Bools:
     rows, swung = np.arange(len(flow)), np.zeros(len(flow), bool)
     for back in range(1, 3 * HOUR // INTERVAL):
         then = flow[np.maximum(rows - back, speeds.first)]
-        swung |= np.maximum(then, flow) > FLOW_SWING * np.minimum(then, flow) + FEW_VEHICLES
+        swung |= np.maximum(then, flow) > swung_from(np.minimum(then, flow))
     return swung
 
 

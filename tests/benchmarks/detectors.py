@@ -14,8 +14,10 @@ from pathlib import Path
 import numpy as np
 
 from controller.storage.journal.history import load_all
+from estimators.detectors.doubts import jam_may_be_stuck, jam_may_be_unit, room_may_be_stuck, room_may_be_unit
 from estimators.detectors.faults import Fault, find_faults, sound_history
 from estimators.detectors.fit_curves import fit_curves
+from estimators.detectors.streaks import WINDOW
 from estimators.domain.vocabulary import SpeedUnit
 from tests.support.home import Home
 
@@ -67,6 +69,39 @@ def false_alarm_share(history):
     return alarmed.any(axis=1).sum() / intervals, intervals
 
 
+def doubted_shares(history):
+    """Of the readings that show a jam, and of those that show room: how many there are, and how many are doubted."""
+    curves, judged = halves(history)
+    counts = np.zeros((2, 2), int)
+    for r, curve in enumerate(curves):
+        flow, speed = judged.flow[:, r], judged.speed[:, r]
+        for row in np.flatnonzero((flow > 0) & (speed > 0)) if curve else ():
+            recent = flow[max(0, row + 1 - WINDOW) : row + 1], speed[max(0, row + 1 - WINDOW) : row + 1]
+            if curve.full_ratio(flow[row], speed[row]) < 1:
+                counts[0] += 1, jam_may_be_unit(*recent, speed[row], curve) or jam_may_be_stuck(*recent, curve)
+            elif curve.critical_ratio(flow[row], speed[row]) >= 1:
+                counts[1] += 1, room_may_be_unit(*recent, speed[row], curve) or room_may_be_stuck(*recent, curve)
+    return counts
+
+
+def false_jams(history, trials):
+    """The false jams within 6 hours of a planted change to mph: those not yet named, and those not even doubted."""
+    curves, judged = halves(history)
+    curve = curves[1]
+    daytime = (judged.hour_of_day >= 8) & (judged.hour_of_day < 18) & np.isfinite(judged.speed[:, 1])
+    unnamed = undoubted = 0
+    for first in np.random.default_rng(0).choice(np.flatnonzero(daytime[WINDOW:-WINDOW]) + WINDOW, trials):
+        wrong = replace(judged, speed=judged.speed.copy())
+        wrong.speed[first:, 1] /= SpeedUnit.MPH.in_kmh
+        faults, flow, speed = find_faults(wrong, curves)[:, 1], wrong.flow[:, 1], wrong.speed[:, 1]
+        seems_full = (curve.full_ratio(flow, speed) < 1) & (curve.full_ratio(flow, judged.speed[:, 1]) >= 1)
+        for row in first + np.flatnonzero((seems_full & (faults == Fault.NONE))[first : first + WINDOW]):
+            rows = slice(row + 1 - WINDOW, row + 1)
+            unnamed += 1
+            undoubted += not jam_may_be_unit(flow[rows], speed[rows], speed[row], curve)
+    return unnamed, undoubted
+
+
 def in_whole_numbers(history):
     return replace(history, speed=history.speed.round())
 
@@ -106,6 +141,11 @@ def main():
         rounded, _ = false_alarm_share(in_whole_numbers(history))
         print(f"{name}: false alarms in {share:.2%} of {intervals} intervals, and {rounded:.2%} in whole numbers")
         print("  caught: " + ", ".join(f"{kind} {caught_share(history, kind, trials):.0%}" for kind in PLANTED))
+        for label, each in (("as sent", history), ("in whole numbers", in_whole_numbers(history))):
+            (jams, jams_doubted), (clear, clear_doubted) = doubted_shares(each)
+            print(f"  doubted, {label}: {jams_doubted} of {jams} real jams, {clear_doubted} of {clear} with room")
+        unnamed, undoubted = false_jams(history, trials)
+        print(f"  false jams after a change to mph: {unnamed} before it is named, of which {undoubted} are believed")
 
 
 if __name__ == "__main__":

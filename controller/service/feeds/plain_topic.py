@@ -2,12 +2,15 @@
 
 Each would pass for a whole reading of a quiet road. They cannot be added up either, since a second message for one
 interval is also how a reading is corrected. So they are refused until whole readings come again.
+
+Two messages for one interval prove nothing yet. The second is stored as a correction, but no message rests on it if
+their sum is the likelier count.
 """
 
 import re
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
-from statistics import median_low
+from statistics import fmean, median_low
 from typing import Literal, NamedTuple
 
 from controller.service.feeds.messages import read_number, read_time
@@ -16,7 +19,8 @@ from controller.service.payloads import MAX_BYTES
 from controller.storage.journal import readings, step_readings
 from controller.storage.journal.database import Journal
 from controller.storage.journal.readings import Reading
-from estimators.domain.vocabulary import MINUTE, Instant, Roadway
+from estimators.detectors.congestion import FEW_VEHICLES
+from estimators.domain.vocabulary import INTERVAL, MINUTE, Instant, Roadway
 from estimators.errors import InputError
 from estimators.support.saved import Saved
 
@@ -29,6 +33,10 @@ WHOLE_SHARE = 0.7
 WHOLE_RUN = 3
 """This many in a row show that the messages are whole readings."""
 REMEMBERED = 24
+PART_SHARE = 0.7
+"""Of the flow just before. A count below this may be one lane's."""
+MOST_LOAD = 1.25
+"""Of capacity. Counts that add up to more are not lanes."""
 LANE_KEY = re.compile(r"lane[_-]?(id|no|nr|number|name)?", re.IGNORECASE)
 
 
@@ -66,11 +74,59 @@ def hear(
     if message is None or any(message[:4] == old[:4] for old in _same_time(known.recent)):
         return known.finding, []
     recent = (*known.recent[1 - REMEMBERED :], message)
-    finding, parts = _finer(recent, step) or _by_lane(recent) or ("" if _are_whole(recent, step) else known.finding, ())
+    found = _finer(recent, step) or _by_lane(recent) or _by_slow_lane(journal, roadway, recent)
+    finding, parts = found or ("" if _are_whole(recent, step) else known.finding, ())
     if not finding and _are_whole(recent, step):  # the earlier ones can no longer prove to be parts
         recent = recent[-WHOLE_RUN:]
     journal.remember(f"plain_topic_{roadway}", PlainTopic(recent=recent, finding=finding).model_dump_json())
     return finding, [] if known.finding else _take_back(journal, roadway, parts, step, now)
+
+
+def may_be_first_lane(journal: Journal, roadway: Roadway, payload: bytes, now: Instant) -> bool:
+    message = _read(journal, roadway, payload, journal.step, now)
+    if message is None:
+        return False
+    before = _flow_before(journal, roadway, message.time)
+    return before is None or (message.flow < PART_SHARE * before and before >= FEW_VEHICLES)
+
+
+def may_be_one_lane(journal: Journal, roadway: Roadway, start: Instant, capacity: float) -> bool:
+    """Whether the reading from `start` is the second of two lanes, or the first if the step before had two."""
+    step, recent = journal.step, recall(journal, roadway).recent
+    groups = {round(group[0].time / step) * step: group for group in _last_groups(recent, 2)}
+    latest, earlier = groups.get(start, []), groups.get(start - step, [])
+
+    def are_lanes(group: Sequence[Heard]) -> bool:
+        if not _may_be_lanes(group):
+            return False
+        if (before := _flow_before(journal, roadway, group[0].time)) is not None:
+            return _is_nearer_sum(before, group)
+        together = group[-1].arrived - group[0].arrived <= BURST_SECONDS
+        return together and sum(message.flow for message in group) <= MOST_LOAD * capacity * step / INTERVAL
+
+    if len(latest) == 1 and are_lanes(earlier):
+        return not _is_nearer_sum(latest[0].flow, sorted(earlier, key=lambda message: message.flow))
+    return are_lanes(latest)
+
+
+def _may_be_lanes(group: Sequence[Heard]) -> bool:
+    """Two busy lanes seldom count the same, whereas a correction of the speed does."""
+    flows = [message.flow for message in group]
+    return len(flows) > 1 and sum(flows[:-1]) > 0 and (len(set(flows)) > 1 or flows[0] < FEW_VEHICLES)
+
+
+def _is_nearer_sum(flow: float, group: Sequence[Heard]) -> bool:
+    """Than to the last count, by ratio."""
+    return flow**2 > group[-1].flow * sum(message.flow for message in group)
+
+
+def _flow_before(journal: Journal, roadway: Roadway, time: float) -> float | None:
+    """The mean of the steps in the quarter of an hour before this one."""
+    step = journal.step
+    start = round(time / step) * step
+    stored = [readings.at(journal, earlier, roadway, step) for earlier in range(start - INTERVAL, start, step)]
+    flows = [reading.flow for reading in stored if reading]
+    return fmean(flows) if flows else None
 
 
 def _read(journal: Journal, roadway: Roadway, payload: bytes, step: int, now: Instant) -> Heard | None:
@@ -135,6 +191,14 @@ def _by_lane(recent: Sequence[Heard]) -> tuple[str, Sequence[Heard]] | None:
     if len(bursts[-1]) > 2 and counts[-1] > 1:
         return "come lane by lane", bursts[-1]
     return None
+
+
+def _by_slow_lane(journal: Journal, roadway: Roadway, recent: Sequence[Heard]) -> tuple[str, Sequence[Heard]] | None:
+    """Two counts for two intervals running, however far apart they came, where the first two add up to the usual."""
+    if len(_same_time(recent)) < 2 or len(groups := _last_groups(recent, 2)) < 2 or not all(map(_may_be_lanes, groups)):
+        return None
+    before = _flow_before(journal, roadway, groups[0][0].time)
+    return ("come lane by lane", [*groups[0], *groups[1]]) if before and _is_nearer_sum(before, groups[0]) else None
 
 
 def _are_whole(recent: Sequence[Heard], step: int) -> bool:

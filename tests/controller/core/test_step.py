@@ -215,3 +215,31 @@ def test_no_message_starts_towards_a_speed_that_may_be_stuck_but_one_that_is_lit
     _, decisions = drive(list(zip(departures, arrivals, strict=True)), learned)
     assert [decision.message for decision in decisions] == [NONE] * 8 + [USE_ARRIVALS] * 5
     assert "Arrivals may be stuck" in sentence(decisions[6].reason, ZONE)
+
+
+JAM = [(300, 6.1), (310, 5.8), (305, 6.4), (295, 6.0)]
+ROOM = [(200, 24.1), (205, 23.6), (195, 24.4), (210, 23.9)]
+BEFORE = [(220, 24.8), (230, 25.1)]
+
+
+@pytest.mark.parametrize(
+    ("departures", "arrivals", "lit", "cause"),
+    [
+        ([*BEFORE, (235, 15.4), (228, 15.6)], ROOM, [0, 0, 0, 0], "jam_in_doubt"),
+        ([(300, 6.1), (190, 15.3), (180, 15.6), (170, 15.4)], ROOM, [1, 1, 1, 0], "jam_in_doubt"),
+        ([(310, 6), (290, 6), (300, 6), (150, 6)], ROOM, [1, 1, 1, 0], "jam_in_doubt"),
+        (JAM, [*BEFORE, (260, 39.5), (330, 19.2)], [1, 1, 1, 0], "receiving_too_fast"),
+        (JAM, [(170, 23), (200, 23), (250, 23), (330, 23)], [1, 1, 1, 0], "receiving_unchanged"),
+        (JAM, [(250, 23), (260, 23), (255, 23), (110, 23)], [1, 1, 1, 0], "receiving_unchanged"),
+    ],
+    ids=["to mph", "to mph in a jam", "stuck in a jam", "to km/h", "stuck as it fills", "stuck as it is blocked"],
+)
+def test_no_message_rests_on_a_speed_that_its_flow_belies(departures, arrivals, lit, cause):
+    _, decisions = drive(list(zip(departures, arrivals, strict=True)))
+    assert ([decision.message.lit for decision in decisions], decisions[-1].reason.name) == (lit, cause)
+    assert sentence(decisions[-1].reason, ZONE)
+
+
+@pytest.mark.parametrize("jam", [[(235, 7), (228, 6)], [(150, 15.4), (140, 15.6)], [(330, 15.4), (335, 15.6)]])
+def test_a_sudden_jam_is_answered_at_once_if_it_is_deep_or_cuts_the_flow_or_comes_at_capacity(jam):
+    assert messages(list(zip([*BEFORE, *jam], ROOM, strict=True))) == [NONE, NONE, USE_ARRIVALS, USE_ARRIVALS]

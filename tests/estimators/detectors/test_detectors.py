@@ -10,7 +10,7 @@ from estimators.detectors.faults import LOOKBACK, Fault, find_faults, sound_hist
 from estimators.detectors.fit_curves import fit_curves
 from estimators.domain.history import History
 from estimators.domain.vocabulary import INTERVAL, SpeedUnit
-from tests.benchmarks.detectors import false_alarm_share, in_whole_numbers, real_histories
+from tests.benchmarks.detectors import doubted_shares, false_alarm_share, in_whole_numbers, real_histories
 
 MIDNIGHT = 20_000 * 86_400
 NIGHT, NOON = 7 * 96 + 12, 7 * 96 + 48
@@ -189,6 +189,9 @@ def test_a_verdict_depends_only_on_the_lookback(first, stretches, knows_usual_fl
 
 
 def test_false_alarms_on_real_detectors_are_rare(data):
-    for history in real_histories(data).values():
+    histories = real_histories(data)
+    for readings, doubted in doubted_shares(in_whole_numbers(histories["I-10, Phoenix"])):
+        assert doubted < 0.005 * readings
+    for history in histories.values():
         assert false_alarm_share(history)[0] < 0.005
         assert false_alarm_share(in_whole_numbers(history))[0] < 0.005
