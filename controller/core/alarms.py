@@ -54,6 +54,7 @@ class AlarmKind(StrEnum):
     FEED_UNREACHABLE = "feed_unreachable", Part.FEED, Severity.CRITICAL
     LANE_SILENT = "lane_silent", Part.LANE, Severity.WARNING
     LANE_EMPTY = "lane_empty", Part.LANE, Severity.WARNING
+    LANE_FROZEN = "lane_frozen", Part.LANE, Severity.WARNING
     LANE_ADDED = "lane_added", Part.LANE, Severity.WARNING
 
     FLIGHTS_UNUSUAL = "flights_unusual", Part.FLIGHTS, Severity.WARNING

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from controller.files.duplicates import drop_duplicates
 from controller.files.intervals import find_starts, find_step, is_regular
-from controller.files.lane_history import LaneHistory
+from controller.files.lane_history import Calendar, LaneHistory
 from controller.files.lanes import read_lanes
 from controller.files.layouts import ReadingColumns, open_export
 from controller.files.numbers import read_numbers
@@ -48,7 +48,7 @@ class _Rows:
 
 
 def read_readings(
-    path: Path, given: ReadingColumns, zone: ZoneInfo, unit: SpeedUnit, step: int = INTERVAL
+    path: Path, given: ReadingColumns, zone: ZoneInfo, unit: SpeedUnit, step: int, calendar: Calendar
 ) -> Parsed[Reading]:
     table, columns, unless_vehicles = open_export(path, given)
     order = settle_date_order(table, columns.time[:1], columns.date_order)
@@ -56,7 +56,7 @@ def read_readings(
     times = read_times(row_filter.table, columns.time, order, zone)
     roadway, (lane, lane_names) = _roadways(row_filter, columns), read_lanes(row_filter, columns.lane)
     series = 2 * lane + roadway
-    starts, span = row_filter.instants(times, series), times.span
+    starts, span, have_offsets = row_filter.instants(times, series), times.span, times.have_offsets
     del times
     row_filter.require_most()
 
@@ -78,13 +78,17 @@ def read_readings(
     readings, step = [], step if seconds <= step else INTERVAL
     for road in ROADWAYS:
         if (its_rows := row_filter.kept & (roadway == road.column)).any():
-            history = LaneHistory(road, rows.samples(its_rows), rows.lane_names, columns.closed_lanes, step, unit)
+            history = LaneHistory(
+                road, rows.samples(its_rows), rows.lane_names, columns.closed_lanes, step, unit, calendar
+            )
             _account_for(row_filter, its_rows, rows, history)
             if columns.bands:
                 _pool_bands(history, rows, its_rows & row_filter.kept, band_edges(columns.bands) * to_site_unit)
             row_filter.notes.extend(history.notes(zone))
             readings += history.readings()
-    return replace(row_filter.result(sorted(readings, key=lambda reading: reading.time)), step=step)
+    return replace(
+        row_filter.result(sorted(readings, key=lambda reading: reading.time)), step=step, have_offsets=have_offsets
+    )
 
 
 def _roadways(row_filter: RowFilter, columns: ReadingColumns) -> Ints:
@@ -162,9 +166,11 @@ def _account_for(row_filter: RowFilter, its_rows: Bools, rows: _Rows, history: L
         row_filter.set_aside(marked(too_many[step]), f"its lanes add up to over {most} in {minutes}")
         for lane in np.flatnonzero(combined.silent[gap].any(axis=0)).tolist() if len(history.names) > 1 else ():
             cause = f"lane {history.names[lane]!r} is missing, so the count would be too low"
+            silent = gap & combined.silent[:, lane]
             row_filter.set_aside(
-                marked((gap & combined.silent[:, lane])[step]), f"{cause}. {history.closing_advice(lane)}"
+                marked((silent & ~combined.faulty[:, lane])[step]), f"{cause}. {history.closing_advice(lane)}"
             )
+            row_filter.set_aside(marked(silent[step]), f"lane {history.names[lane]!r} is dead or frozen")
         row_filter.set_aside(
             marked(gap[step]), f"over a fifth of its {minutes} is missing, so the count would be too low"
         )

@@ -38,6 +38,10 @@ class Parsed(Generic[Row]):
     notes: list[str] = field(default_factory=list)
     step: int = INTERVAL
     """Of readings, the seconds that each covers."""
+    have_offsets: bool = False
+    """Of readings, whether every time said which clock it is on."""
+    ignores_clock_changes: bool = False
+    """Of readings, whether some fell in the hour that spring skips, or stood once in the one that autumn repeats."""
 
     def warn_of(self, path: Path, warn: Callable[[str], None]) -> None:
         """For a command that only reads the file, and so has no summary to put its remarks in."""
@@ -50,6 +54,7 @@ class RowFilter:
         self.table = table
         self.kept: Bools = np.ones(len(table), bool)
         self.notes: list[str] = []
+        self.ignores_clock_changes = False
         self._rejected: list[tuple[str, Ints]] = []
         self.set_aside(table.overlong(), "it has more cells than the header")
 
@@ -88,6 +93,7 @@ class RowFilter:
         """When each row of one or more regular series was measured."""
         self.check_times(times, "time")
         instants, doubtful = tell_repeated_hour_apart(times, series)
+        self.ignores_clock_changes = bool((doubtful | times.skipped).any())
         self.set_aside(doubtful, "the clocks went back, and the rows' order does not show which hour it is in")
         # A mistyped year or a logger's reset clock would make the history seem to start or end there.
         known = np.unique(instants[self.kept])
@@ -119,7 +125,9 @@ class RowFilter:
             for cause, places in self._rejected
             for line, content in zip(self.table.lines[places].tolist(), self.table.as_written(places), strict=True)
         ]
-        return Parsed(rows, len(self.table), sorted(rejected), self.notes)
+        return Parsed(
+            rows, len(self.table), sorted(rejected), self.notes, ignores_clock_changes=self.ignores_clock_changes
+        )
 
 
 def list_lines(lines: Sequence[int] | Ints) -> str:

@@ -31,6 +31,7 @@ class Times:
     unreadable: Bools
     span: int | None = None
     """The seconds that a row usually covers, if the times are ranges. Each time is then its range's start."""
+    have_offsets: bool = False
 
     @property
     def skipped(self) -> Bools:
@@ -162,7 +163,9 @@ def _times(written: Written, codes: Codes, zone: ZoneInfo) -> Times:
     span = int(np.median(spans)) if len(spans) else None
     span = span + MINUTE if span and span % (5 * MINUTE) == 4 * MINUTE else span
     first = earlier[codes]
-    return Times(first, first.copy() if (earlier == later).all() else later[codes], unreadable[codes], span)
+    return Times(
+        first, first.copy() if (earlier == later).all() else later[codes], unreadable[codes], span, not local.any()
+    )
 
 
 def _date_and_clock(table: Table, names: Sequence[str]) -> tuple[Column, Column | None]:

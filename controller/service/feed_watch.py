@@ -19,12 +19,12 @@ from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, ROADWAYS, Instant,
 
 IDLE_SECONDS = 10
 """How often to look while no message comes."""
+_ESTIMATED = "vehicles are estimated if they are few; otherwise the roadway has no readings."
+_CLOSE_IT = "If it is closed, say so with `curbwise feeds close-lane`."
 LANE_ADVICE = {
-    AlarmKind.LANE_SILENT: (
-        "Its vehicles are estimated if they are few; otherwise the roadway has no readings. "
-        "If it is closed, say so with `curbwise feeds close-lane`."
-    ),
-    AlarmKind.LANE_EMPTY: "Unless it is closed, the roadway's counts are too low.",
+    AlarmKind.LANE_SILENT: f"Its {_ESTIMATED} {_CLOSE_IT}",
+    AlarmKind.LANE_EMPTY: f"Unless the other lanes show that it is shut, its {_ESTIMATED} {_CLOSE_IT}",
+    AlarmKind.LANE_FROZEN: f"Its {_ESTIMATED}",
     AlarmKind.LANE_ADDED: "Its vehicles now count towards the roadway's.",
 }
 _CAUSED_BY_A_CLOSURE = (AlarmKind.FEED_SILENT, AlarmKind.FEED_INCOMPLETE, AlarmKind.LANE_SILENT, AlarmKind.LANE_EMPTY)

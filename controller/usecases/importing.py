@@ -45,7 +45,9 @@ from controller.usecases.seat_check import unusual_days
 from controller.usecases.sign_log_check import find_misfit
 from controller.usecases.undoing import Kind, record
 from controller.usecases.unit_check import check_units
+from controller.usecases.zone_check import check_zone
 from estimators.domain.calendar import Entry
+from estimators.domain.events import Events
 from estimators.domain.history import SignPeriod
 from estimators.domain.local_time import utc_offsets, wall_seconds
 from estimators.domain.vocabulary import (
@@ -89,14 +91,22 @@ class ImportSummary:
 
 
 def import_readings_file(
-    site: Site, path: Path, columns: ReadingColumns, as_is: bool, announce: Announce
+    site: Site, path: Path, columns: ReadingColumns, zone: ZoneInfo | None, as_is: bool, announce: Announce
 ) -> ImportSummary:
-    parsed = read_readings(path, columns, site.zone, site.settings.speed_unit, site.step_seconds)
+    events = partial(standing_events, site)
+    parsed = read_readings(path, columns, zone or site.zone, site.settings.speed_unit, site.step_seconds, events)
     announce("Storing")
     with site.open_journal() as journal:
         if not as_is:
+            # On the wrong clock, a night's flows would be held against a day's, and pass for another unit.
+            check_zone(journal, parsed, str(path), zone or site.zone)
             check_units(journal, parsed.rows, str(path), parsed.step)
         return import_readings(journal, parsed, _origin(path), int(time.time()))
+
+
+def standing_events(site: Site, start: Instant, end: Instant) -> Events:
+    with site.open_journal() as journal:
+        return calendar.events_around(journal, start, end).known_at()
 
 
 def import_signs_file(

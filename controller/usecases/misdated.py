@@ -44,7 +44,7 @@ def _check_zone(journal: Journal, future: Sequence[Reading], origin: str, now: I
     raise InputError(
         f"{origin}: its readings run until {date_and_time(last + step, journal.zone)}, but at the site it is only "
         f"{date_and_time(now, journal.zone)}. Times without an offset are read as {journal.zone}, and these are "
-        f"probably in {likely}. Nothing was stored. Give each time its offset (Z for UTC), or export local times."
+        f"probably in {likely}. Nothing was stored. Name a file's zone with --timezone, or export local times."
     )
 
 

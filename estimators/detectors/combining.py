@@ -12,9 +12,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from estimators.detectors.faults import MAX_FLOW, MAX_SPEED_KMH
-from estimators.detectors.samples import Lane, Samples, duties
+from estimators.detectors.samples import Lane, Outage, Samples, duties
 from estimators.detectors.vehicles import LONGEST_LULL, median_speeds, watched_seconds
-from estimators.domain.vocabulary import INTERVAL, Instant, SpeedUnit
+from estimators.domain.vocabulary import INTERVAL, LATEST, Instant, SpeedUnit
 from estimators.support.arrays import Bools, Floats, Ints
 
 MAX_MISSING = 0.2
@@ -25,12 +25,6 @@ LANE_RATE = 1.0
 """Vehicles a second. No single lane carries more, though a detector across several may."""
 SPIKE = 4
 """A count over LANE_RATE is an error code if it is also this many times what the other lanes suggest."""
-CHANCE_VEHICLES = 20
-"""A lane may well miss fewer than this by chance, as it does in many a single minute."""
-BUSY_RATE = CHANCE_VEHICLES / INTERVAL
-"""A lane that is due this many vehicles a second is not empty by chance, or because it is night."""
-EMPTY_VEHICLES = 40
-"""How many a lane must have been due, while busy, before it is called closed or dead."""
 SHARE_ROUNDS = 20
 BLOCK = 2**19
 """Samples summed at once, so that a year of them needs little more memory than it takes itself."""
@@ -52,9 +46,9 @@ class Combined:
     lane_flow: Floats
     """By step and lane, scaled to the whole step; NaN where the lane covers less than half of it."""
     silent: Bools
-    """By step and lane: expected, and sent nothing."""
-    forgone: Floats
-    """By step and lane: the vehicles that a busy lane was due, where it counted none."""
+    """By step and lane: expected, and sent nothing that is believed."""
+    faulty: Bools
+    """By step and lane: some of it is in an outage."""
 
     bad_count: Bools
     """By sample: left out whole."""
@@ -63,27 +57,28 @@ class Combined:
 
 
 def combine(
-    samples: Samples, lanes: Sequence[Lane], step: int, unit: SpeedUnit, only: Instant | None = None
+    samples: Samples,
+    lanes: Sequence[Lane],
+    step: int,
+    unit: SpeedUnit,
+    outages: Sequence[Outage] = (),
+    only: Instant | None = None,
 ) -> Combined:
     """Gives every step that the samples bear on, or `only` the one that starts then. No sample outlasts a step."""
     starts = _steps(samples, step) if only is None else np.array([only])
     table = _Table(starts, step, np.array([lane.per_vehicle for lane in lanes]))
     bad_count = _impossible_counts(samples, lanes, table)
-    good = samples.only(~bad_count)
+    used = ~bad_count & ~_in_outage(samples, outages)
+    good = samples.only(used)
     counted, covered = table.tally(good)
+    lost = table.seconds_in(outages)
+    covered = np.maximum(covered - lost * table.per_vehicle, 0)
 
     expected = _expected(lanes, covered, table)
     with np.errstate(invalid="ignore", divide="ignore"):
         lane_flow = np.where(covered >= step / 2, counted * step / covered, np.nan)
         shares = _shares(lanes, lane_flow)
         weight = expected * shares
-        due = weight * _per_share(lane_flow, weight)[:, None]
-        forgone = np.where((lane_flow == 0) & (due >= BUSY_RATE * step) & [not lane.closed for lane in lanes], due, 0)
-        # A per-vehicle detector cannot report a count of 0, so a long silence in traffic is taken for a fault.
-        too_long = _forgone_since_last_vehicle(forgone, lane_flow, lanes) >= CHANCE_VEHICLES - 1e-6
-        dead = (forgone > 0) & table.per_vehicle & too_long
-        covered[dead], lane_flow[dead] = 0, np.nan
-
         reliable = ~np.isnan(lane_flow)
         unseen = weight * np.clip(1 - covered / step, 0, 1)
         missing = np.nan_to_num(unseen.sum(axis=1) / weight.sum(axis=1), nan=1)
@@ -95,9 +90,11 @@ def combine(
     overlapping = covered.max(axis=1) > MAX_OVERLAP * step
     flow[(missing > MAX_MISSING + 1e-9) | overlapping | (flow > MAX_FLOW * step / INTERVAL)] = np.nan
 
-    speed, bad_speed = _speeds(samples, ~bad_count, unit, table)
+    speed, bad_speed = _speeds(samples, used, unit, table)
     silent = expected & (covered == 0)
-    return Combined(starts, flow, speed, missing, overlapping, shares, lane_flow, silent, forgone, bad_count, bad_speed)
+    return Combined(
+        starts, flow, speed, missing, overlapping, shares, lane_flow, silent, lost > 0, bad_count, bad_speed
+    )
 
 
 @dataclass(frozen=True)
@@ -131,6 +128,13 @@ class _Table:
             covered[:, self.per_vehicle] = watched[:, None]
         return counted, covered
 
+    def seconds_in(self, outages: Sequence[Outage]) -> Floats:
+        seconds = np.zeros((len(self.starts), self.lanes))
+        for lane, start, end in outages:
+            rows = slice(*np.searchsorted(self.starts, [start - self.step + 1, end]))
+            seconds[rows, lane] += np.minimum(self.starts[rows] + self.step, end) - np.maximum(self.starts[rows], start)
+        return seconds
+
     def _sum(self, times: Ints, lane: Ints, values: Floats | Ints) -> Floats:
         sums = np.zeros((len(self.starts) + 1) * self.lanes)
         for block in (slice(i, i + BLOCK) for i in range(0, len(times), BLOCK)):
@@ -155,10 +159,13 @@ def _expected(lanes: Sequence[Lane], covered: Floats, table: _Table) -> Bools:
     return np.asarray(on_duty & ((covered > 0) | [not lane.closed for lane in lanes]))
 
 
-def _forgone_since_last_vehicle(forgone: Floats, lane_flow: Floats, lanes: Sequence[Lane]) -> Floats:
-    """What each lane has forgone since it last counted a vehicle."""
-    total = forgone.cumsum(axis=0) + [lane.forgone for lane in lanes]
-    return np.asarray(total - np.maximum.accumulate(np.where(lane_flow > 0, total, 0), axis=0))
+def _in_outage(samples: Samples, outages: Sequence[Outage]) -> Bools:
+    if not outages:
+        return np.zeros(len(samples), bool)
+    lane, start, end = np.array(outages).T
+    place = samples.lane * LATEST + samples.start
+    begun, ended = (np.searchsorted(np.sort(lane * LATEST + edge), place, side="right") for edge in (start, end))
+    return np.asarray(begun > ended)
 
 
 def _known_or(lanes: Sequence[Lane], measured: Floats) -> Floats:
@@ -174,11 +181,6 @@ def _shares(lanes: Sequence[Lane], lane_flow: Floats) -> Floats:
         whole = np.nan_to_num(by_step / (present @ shares))
         shares = np.maximum(_known_or(lanes, (by_lane + 1) / (whole @ present + len(lanes))), 1e-3)
     return shares
-
-
-def _per_share(lane_flow: Floats, weight: Floats) -> Floats:
-    """The roadway's flow, going by the lanes that counted something."""
-    return np.asarray(np.nansum(lane_flow * (weight > 0), axis=1) / (weight * (lane_flow > 0)).sum(axis=1))
 
 
 def _impossible_counts(samples: Samples, lanes: Sequence[Lane], table: _Table) -> Bools:

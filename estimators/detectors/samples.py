@@ -60,8 +60,14 @@ class Lane(NamedTuple):
     """Its usual part of the roadway's vehicles. None takes that from the samples in hand."""
     closed: bool = False
     """Somebody has said so, and its silence means that no vehicle passed."""
-    forgone: float = 0
-    """The vehicles that it was due since it last counted one, before the samples in hand."""
+
+
+class Outage(NamedTuple):
+    """A period in which a lane's samples are wrong, and count as missing."""
+
+    lane: int
+    start: Instant
+    end: Instant
 
 
 class Duty(NamedTuple):

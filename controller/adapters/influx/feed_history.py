@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from controller.files.lane_history import LaneHistory, is_among
 from controller.files.row_filter import Parsed
 from controller.service.feeds.messages import COUNT_KEY, lane_name, starts_of
 from controller.storage.site import Site
-from controller.usecases.importing import ImportSummary, import_readings
+from controller.usecases.importing import ImportSummary, import_readings, standing_events
 from controller.usecases.progress import Progress
 from controller.usecases.unit_check import check_units
 from estimators.detectors.samples import MAX_LANES, Samples, is_total
@@ -53,7 +54,7 @@ def import_feed_history(
         unknown_lanes = [lane for lane in unknown_lanes if not any(is_among(name, [lane]) for name in names)]
         if parts:
             samples = Samples.from_table(np.concatenate(parts))
-            history = LaneHistory(roadway, samples, names, closed_lanes, step, unit)
+            history = LaneHistory(roadway, samples, names, closed_lanes, step, unit, partial(standing_events, site))
             readings += [reading for reading in history.readings() if start <= reading.time < end]
             notes += history.notes(site.zone)
             if left_out := int((history.combined.bad_count | history.combined.bad_speed).sum()):

@@ -35,11 +35,11 @@ def _every_row(help_: str) -> Any:
 
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A CSV or Excel file, also as .gz or .zip.")]
-AsIs = Annotated[bool, typer.Option("--as-is", help="Store it even if its units look unlike the stored history's.")]
+AsIs = Annotated[bool, typer.Option("--as-is", help="Store it even if its units or time zone look wrong.")]
 StampOption = Annotated[Stamp, typer.Option(case_sensitive=False, help="Which end of its interval a time marks.")]
 UnitOption = Annotated[SpeedUnit | None, typer.Option(case_sensitive=False, help="The speeds', if not the site's.")]
 ClosedLanes = Annotated[
-    list[str] | None, typer.Option(metavar="LANE", help="Where this lane is silent it was closed, not faulty.")
+    list[str] | None, typer.Option(metavar="LANE", help="Where this lane counts nothing it was closed, not faulty.")
 ]
 TWICE = "Give it twice for a date and a time column."
 FileZone = Annotated[
@@ -80,6 +80,7 @@ def readings(
     ] = None,
     closed_lane: ClosedLanes = None,
     date_order: DateOrderOption = None,
+    timezone: FileZone = None,
     as_is: AsIs = False,
     *,
     site: ImportOptions,
@@ -120,7 +121,9 @@ def readings(
         closed_lanes=closed_lane or (),
     )
     with working(f"Reading {file}") as announce:
-        return import_report(import_readings_file(here, file, columns, as_is, announce), "readings", here.zone)
+        return import_report(
+            import_readings_file(here, file, columns, named_zone(timezone), as_is, announce), "readings", here.zone
+        )
 
 
 @command(commands)

@@ -1,16 +1,17 @@
-"""Marks a lane as closed. Only a person can tell that from a lane whose detector has died."""
+"""Marks a lane as closed. Often only a person can tell that from a lane whose detector has died."""
 
 from controller.files.lane_history import is_among
 from controller.service.feeds.steps import lanes_in_use
 from controller.storage.journal import actions, feed_steps, lanes
 from controller.storage.journal.lanes import LaneRecord
 from controller.storage.site import Site
-from estimators.domain.vocabulary import ROADWAYS, Instant, Roadway
+from estimators.detectors.lane_faults import Condition
+from estimators.domain.vocabulary import LATEST, ROADWAYS, Instant, Roadway
 from estimators.errors import InputError
 
 
 def close_lane(site: Site, name: str, roadway: Roadway | None, operator: str, now: Instant) -> LaneRecord:
-    """Its silence counts as no vehicles, until it counts one again. The gaps that it caused are combined again."""
+    """Its silence or zeros count as no vehicles, until it counts one again. Its gaps are combined again."""
     with site.open_journal() as journal, journal.transaction():
         known = [
             lane
@@ -22,7 +23,10 @@ def close_lane(site: Site, name: str, roadway: Roadway | None, operator: str, no
             choices = "; ".join(f"{lane.name!r} on {lane.roadway}" for lane in named or known) or "none has reported"
             raise InputError(f"{name!r} names {len(named) or 'no'} lanes. The choices: {choices}.")
         (lane,) = named
-        lane.closed, lane.empty_since, lane.forgone = True, None, 0
+        lane.closed = True
+        if (spell := lane.spell()) and spell.end == LATEST and not spell.condition.is_frozen:
+            lane.condition = Condition.CLOSED
+            feed_steps.reopen(journal, Roadway(lane.roadway), spell.start, lane.judged_until)
         lanes.save(journal, lane)
         feed_steps.reopen_gaps(journal, Roadway(lane.roadway), lane.last_counted)
         actions.store(

@@ -10,17 +10,24 @@ from controller.service.feeds.steps import as_lanes, lanes_in_use
 from controller.storage.journal import lanes
 from controller.storage.journal.database import Journal
 from controller.storage.journal.lanes import LaneRecord
-from estimators.detectors.combining import EMPTY_VEHICLES
+from estimators.detectors.lane_faults import Condition
 from estimators.detectors.samples import Duty, duties
 from estimators.detectors.vehicles import LONGEST_LULL
 from estimators.domain.local_time import clock_time, date_and_time
-from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, MINUTE, ROADWAYS, Instant
+from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, LATEST, MINUTE, ROADWAYS, Instant
 
 SILENT_LANE_SECONDS = 5 * MINUTE
 """Behind the feed's other lanes, and at least two samples."""
 NEW_LANE_SECONDS = HOUR
 UNREADABLE_MESSAGES = 3
 """In a row. A filter with a wildcard may also match the odd status message."""
+_SPELLS = {
+    Condition.DEAD: "No vehicle since {}",
+    Condition.BYPASSED: "No vehicle since {}, when the other lanes took up its traffic",
+    Condition.BLOCKED: "No vehicle since {}, when the other lanes slowed",
+    Condition.SAME_COUNT: "The same count since {}",
+    Condition.SAME_SPEED: "The same speed since {}",
+}
 
 
 class LaneStatus(NamedTuple):
@@ -76,8 +83,9 @@ def _lane(
     elif behind:
         trouble = AlarmKind.LANE_SILENT if heard < duty.end else None
         detail = f"No count since {_when(journal, lane.last_counted, now)}"
-    elif lane.empty_since and lane.forgone >= EMPTY_VEHICLES:
-        trouble, detail = AlarmKind.LANE_EMPTY, f"No vehicle since {_when(journal, lane.empty_since, now)}"
+    elif (spell := lane.spell()) and spell.end == LATEST and spell.condition is not Condition.CLOSED:
+        trouble = AlarmKind.LANE_FROZEN if spell.condition.is_frozen else AlarmKind.LANE_EMPTY
+        detail = _SPELLS[spell.condition].format(_when(journal, spell.start, now))
     elif duty.added and feed.seconds and heard - lane.first < NEW_LANE_SECONDS:
         trouble, detail = AlarmKind.LANE_ADDED, f"New at {_when(journal, lane.first, now)}"
     return LaneStatus(lane.name, trouble, detail, bool(lane.closed))

@@ -1,21 +1,23 @@
 """Combines one step of a roadway's stored samples, and learns what is usual for each lane from it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 import numpy as np
 
 from controller.config.feeds import FeedSettings
-from controller.storage.journal import lanes, samples
+from controller.storage.journal import calendar, feed_steps, lanes, samples
 from controller.storage.journal.database import Journal
 from controller.storage.journal.lanes import LaneRecord
 from controller.storage.journal.readings import Reading
-from estimators.detectors.combining import CHANCE_VEHICLES, Combined, combine
+from estimators.detectors.combining import Combined, combine
+from estimators.detectors.lane_faults import Spell, find_spells, lookback, outages
 from estimators.detectors.samples import Lane, Samples, is_total
 from estimators.detectors.vehicles import LONGEST_LULL
+from estimators.domain.events import NO_EVENTS
 from estimators.domain.local_time import iso
-from estimators.domain.vocabulary import INTERVAL, Instant, Roadway
+from estimators.domain.vocabulary import INTERVAL, LATEST, Instant, Roadway
 
 SHARE_MEMORY_VEHICLES = 5000
 """A lane's usual share follows about this many of the roadway's latest vehicles."""
@@ -40,9 +42,7 @@ def lanes_in_use(journal: Journal, roadway: Roadway, feeds: Sequence[FeedSetting
 
 def as_lanes(records: Sequence[LaneRecord], feeds: Sequence[FeedSettings]) -> list[Lane]:
     per_vehicle = {feed.key for feed in feeds if feed.seconds is None}
-    return [
-        Lane(r.first, r.last, r.samples, r.feed in per_vehicle, r.share, bool(r.closed), r.forgone) for r in records
-    ]
+    return [Lane(r.first, r.last, r.samples, r.feed in per_vehicle, r.share, bool(r.closed)) for r in records]
 
 
 def combine_step(
@@ -58,8 +58,16 @@ def combine_step(
         return Outcome(None, f"{shared} sends several counts for each time. If they are lanes, give the feed its lane")
     known = as_lanes(records, feeds)
     stored = _load(journal, records, known, start, step)
-    combined = combine(stored, known, step, journal.speed_unit, only=start)
-    _learn(journal, records, combined, step)
+    spells = [spell for i, lane in enumerate(records) if (spell := lane.spell(i))]
+    if len(records) > 1 and any(lane.judged_until <= start for lane in records):
+        since = start + step - lookback(max(feed.seconds or 0 for feed in feeds))
+        recent = samples.load(journal, [lane.id for lane in records], since, start + step)
+        spells = find_spells(recent, known, journal.speed_unit, spells)
+        _note_spells(journal, roadway, records, spells, start)
+    spells = [spell for spell in spells if spell.start < start + step and start < spell.end]
+    events = calendar.events_around(journal, start, start + step).known_at() if spells else NO_EVENTS
+    combined = combine(stored, known, step, journal.speed_unit, outages(spells, events, roadway), only=start)
+    _learn(journal, records, combined, {spell.lane for spell in spells}, step)
     left_out = [
         (cause, f"{records[stored.lane[i]].name} {iso(int(stored.start[i]), journal.zone)}: {values[i]:g}")
         for cause, bad, values in (
@@ -98,22 +106,37 @@ def _why_gap(combined: Combined, records: Sequence[LaneRecord]) -> str:
     if not combined.missing[0]:
         return "its lanes add up to an impossible count"
     thin = [lane.name for lane, silent in zip(records, combined.silent[0], strict=True) if silent]
-    whose = f", with nothing from {', '.join(thin)}" if 0 < len(thin) < len(records) else ""
+    whose = (
+        f", with nothing {'usable ' * int(combined.faulty[0].any())}from {', '.join(thin)}"
+        if 0 < len(thin) < len(records)
+        else ""
+    )
     return f"{combined.missing[0]:.0%} of it is missing{whose}"
 
 
-def _learn(journal: Journal, records: Sequence[LaneRecord], combined: Combined, step: int) -> None:
-    start, flows, forgone, shares = int(combined.start[0]), combined.lane_flow[0], combined.forgone[0], combined.shares
-    by_chance = forgone + [lane.forgone for lane in records] < CHANCE_VEHICLES
-    working = ~np.isnan(flows) & ((forgone == 0) | by_chance)
+def _note_spells(
+    journal: Journal, roadway: Roadway, records: Sequence[LaneRecord], spells: Sequence[Spell], start: Instant
+) -> None:
+    """Keeps each lane's latest. It takes a while to find one, so the steps since it began are combined again."""
+    for i, lane in enumerate(records):
+        its_own = [spell for spell in spells if spell.lane == i]
+        if not its_own:
+            continue
+        latest, before = max(its_own, key=lambda spell: (spell.end, -spell.faulty_from)), lane.spell(i)
+        was_faulty_from = before.faulty_from if before and before.end > latest.start else LATEST
+        if latest.faulty_from != was_faulty_from:
+            feed_steps.reopen(journal, roadway, max(min(latest.faulty_from, was_faulty_from), latest.start), start)
+        _, lane.condition, lane.condition_start, lane.condition_end = latest
+        lanes.save(journal, lane)
+
+
+def _learn(journal: Journal, records: Sequence[LaneRecord], combined: Combined, unusual: Set[int], step: int) -> None:
+    start, flows, shares = int(combined.start[0]), combined.lane_flow[0], combined.shares
+    working = ~np.isnan(flows) & [i not in unusual for i in range(len(records))]
     vehicles, their_share = flows[working].sum(), shares[working].sum()
     for i, lane in enumerate(records):
         if lane.judged_until > start:
             continue
-        if forgone[i]:
-            lane.empty_since, lane.forgone = lane.empty_since or start, lane.forgone + forgone[i]
-        elif flows[i] > 0:
-            lane.empty_since, lane.forgone = None, 0
         if working[i] and vehicles and not lane.closed:
             weight = vehicles / (vehicles + lane.share_vehicles + len(records))
             lane.share = shares[i] + weight * (flows[i] / vehicles * their_share - shares[i])

@@ -54,3 +54,9 @@ def forget_from(journal: Journal, since: Instant, step: int) -> None:
 def reopen_gaps(journal: Journal, roadway: Roadway, since: Instant) -> None:
     query = "UPDATE feed_steps SET due = 0 WHERE roadway = ? AND start >= ? AND gap != ''"
     journal.sql.execute(query, (roadway.value, since))
+
+
+def reopen(journal: Journal, roadway: Roadway, since: Instant, until: Instant) -> None:
+    """The steps that end after `since` and start before `until`."""
+    query = "UPDATE feed_steps SET due = 0 WHERE roadway = ? AND start > ? AND start < ?"
+    journal.sql.execute(query, (roadway.value, since - journal.step, until))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from controller.storage.journal.database import Journal
+from estimators.detectors.lane_faults import Condition, Spell
 from estimators.detectors.samples import ESTABLISHED_SAMPLES
 from estimators.domain.vocabulary import Instant, Roadway
 
@@ -28,10 +29,17 @@ class LaneRecord:
     share: float | None = None
     share_vehicles: float = 0
     """How many of the roadway's vehicles the share rests on."""
-    empty_since: Instant | None = None
-    forgone: float = 0
-    """The vehicles that it has been due since then."""
     judged_until: Instant = 0
+    condition: str | None = None
+    """That of its latest spell, which may be over."""
+    condition_start: Instant = 0
+    condition_end: Instant = 0
+
+    def spell(self, place: int = 0) -> Spell | None:
+        """`place` is its number among the roadway's lanes."""
+        if self.condition is None:
+            return None
+        return Spell(place, Condition(self.condition), self.condition_start, self.condition_end)
 
 
 class Failures(NamedTuple):

@@ -1,6 +1,7 @@
 """The journal's tables. A released migration is never edited."""
 
 from controller.storage.database import Migration
+from estimators.domain.vocabulary import LATEST
 
 MIGRATIONS: tuple[Migration, ...] = (
     (
@@ -123,5 +124,14 @@ MIGRATIONS: tuple[Migration, ...] = (
             operator TEXT NOT NULL, import_id INTEGER, withdrawn_by_import INTEGER)""",
         "CREATE INDEX calendar_by_entry ON calendar (entry)",
         "CREATE INDEX calendar_by_end ON calendar (end)",
+    ),
+    (
+        "ALTER TABLE lanes ADD COLUMN condition TEXT",
+        "ALTER TABLE lanes ADD COLUMN condition_start INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE lanes ADD COLUMN condition_end INTEGER NOT NULL DEFAULT 0",
+        f"""UPDATE lanes SET condition = 'dead', condition_start = empty_since, condition_end = {LATEST}
+            WHERE empty_since NOT NULL AND forgone >= 40""",
+        "ALTER TABLE lanes DROP COLUMN empty_since",
+        "ALTER TABLE lanes DROP COLUMN forgone",
     ),
 )

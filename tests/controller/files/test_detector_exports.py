@@ -56,6 +56,17 @@ def test_a_lane_that_ends_is_a_gap_unless_it_was_closed(home):
     assert imported(home, text, *BY_LANE, "--closed-lane", "B")[1] == [(130, 20)] * 7
 
 
+def test_a_lane_of_zeros_is_a_gap_unless_it_was_closed_or_the_calendar_explains_it(home):
+    text = lanes([{"a": 70, "b": 60}] * 4 + [{"a": 70, "b": 0}] * 3)
+    summary, readings = imported(home, text, *BY_LANE)
+    assert (len(readings), summary["set_aside"][0]["cause"]) == (4, "lane 'b' is dead or frozen")
+    assert "lane 'b' counts no vehicles from 2026-04-20 10:00 to 2026-04-20 10:45" in summary["notes"][0]
+    works = home.write("events.csv", f"start,end,roadway,capacity_percent\n{at(3600)},{at(4500)},arrivals,50\n")
+    home.run("import", "events", works)
+    assert len(imported(home, text, *BY_LANE)[1]) == 5
+    assert imported(home, text, *BY_LANE, "--closed-lane", "b")[1][4:] == [(70, 20)] * 3
+
+
 @pytest.mark.parametrize("speed", [0, -1, 255])
 def test_an_impossible_speed_in_one_lane_is_left_out_with_a_note(home, speed):
     summary, readings = imported(home, lanes([{1: (80, 24), 2: (70, speed)}]), *BY_LANE)

@@ -1,11 +1,13 @@
 """One site's feeds, with the messages and the clock in the test's hand."""
 
 import json
-from datetime import datetime
+import time
+from datetime import UTC, datetime
 
 import numpy as np
 import pytest
 
+from controller.explanations.reasons import sentence
 from controller.service.alarms import Alarms
 from controller.service.clocks import ReadingsClock, WallClock
 from controller.service.feed_watch import FeedWatch
@@ -13,6 +15,8 @@ from controller.service.feeds.intake import delivery_topic
 from controller.service.intake import Delivery
 from controller.service.receipts import Receipts
 from controller.service.runner import SiteRunner
+from controller.service.site_loop import SiteLoop
+from controller.storage.spool import Spool
 from estimators.domain.vocabulary import DAY, HOUR, INTERVAL, Message
 from tests.support.field import FREE, instant, stamp
 
@@ -129,6 +133,38 @@ def test_what_the_calendar_closes_raises_no_alarm(bench, percent, counts):
     rows = f"start,end,roadway,capacity_percent\n{stamp(T + 2 * INTERVAL)},,departures,{percent}\n"
     site.home.run("import", "events", site.home.write("events.csv", rows))
     assert site.alarms() == {}
+
+
+@pytest.mark.parametrize("step", [1, 15])
+def test_zeros_from_a_dead_lane_are_a_gap_back_to_their_start_until_it_is_called_closed(bench, step):
+    site = bench(BY_TOPIC, extra=f"step_minutes = {step}")
+    site.minutes(range(61), lambda minute: {1: 10, 2: 8 * (minute < 19)})
+    site.runner.close()
+    site.start()
+    site.minutes(range(61, 136), lambda _: {1: 1, 2: 0})  # the night makes it no better
+    alarms = site.alarms()
+    assert "radar/2. No vehicle since 06:19" in alarms["lane_empty"]
+    assert ("nothing usable from radar/2" in alarms["feed_incomplete"], site.flows()) == (True, {0: 270})
+    site.home.run("feeds", "close-lane", "radar/2")
+    assert (site.alarms(), site.flows()[1], site.flows()[8]) == ({}, 182, 15)
+    site.minutes(range(136, 166), lambda _: {1: 10, 2: 8})
+    assert (site.alarms(), len(site.flows())) == ({}, 11)
+
+
+def test_zeros_that_the_calendar_explains_are_believed_until_its_entry_ends(bench):
+    site = bench(BY_TOPIC)
+    rows = f"start,end,roadway,capacity_percent\n{stamp(T + INTERVAL)},{stamp(T + 3 * INTERVAL)},departures,50\n"
+    site.home.run("import", "events", site.home.write("events.csv", rows))
+    site.minutes(range(61), lambda minute: {1: 10, 2: 8 * (minute < 15)})
+    assert site.flows() == {0: 270, 1: 150, 2: 150}
+
+
+def test_a_frozen_lane_is_named_and_is_a_gap_until_it_moves(bench):
+    site = bench(BY_TOPIC)
+    site.minutes(range(136), lambda minute: {1: 9 + minute % 3, 2: 7 + minute % 3 if minute < 30 else 8})
+    assert "radar/2. The same count since 06:31" in site.alarms()["lane_frozen"]
+    site.minutes(range(136, 166), lambda minute: {1: 9 + minute % 3, 2: 7 + minute % 3})
+    assert (site.alarms(), list(site.flows())) == ({}, [0, 1, 9, 10])
 
 
 def test_a_small_dead_lane_is_estimated(bench):
@@ -336,3 +372,45 @@ def test_lanes_that_are_slow_empty_or_otherwise_named_are_no_quiet_road(bench, l
         site.plain(T, flow, speed, **more)
         site.wait(seconds_apart)
     assert (site.flows(), site.published[-1].source, list(site.alarms())) == ({}, "failsafe", ["feed_needed"])
+
+
+@pytest.mark.parametrize(("whole_before", "seconds_apart"), [(False, 0), (True, 0), (True, 70)])
+def test_no_message_stays_on_one_of_two_unnamed_lanes_or_starts_on_the_next(bench, whole_before, seconds_apart):
+    site = bench()
+    if whole_before:
+        site.plain(T - INTERVAL, 290, 21)
+    shown = []
+    for start in (T, T + INTERVAL):
+        site.now = start + INTERVAL
+        site.plain(start, *FREE, "arrivals")
+        for lane in ((140, 6), (160, 7)):
+            site.plain(start, *lane)
+            shown.append(site.published[-1])
+            site.wait(seconds_apart)
+    assert [decision.source for decision in shown[1:]] == ["failsafe"] * 3
+    assert "may be single lanes" in sentence(shown[1].reason, UTC)
+    assert ("feed_needed" in site.alarms(), 0 in site.flows()) == (True, False)
+
+
+def test_a_correction_that_is_like_the_flow_before_it_lights_the_sign(bench):
+    site = bench()
+    site.plain(T - INTERVAL, 190, 21)
+    site.now = T + INTERVAL
+    site.plain(T, *FREE, "arrivals")
+    for message in ((170, 22), (200, 6)):
+        site.plain(T, *message)
+    assert site.published[-1].message is Message.USE_ARRIVALS
+
+
+def test_the_first_of_two_lanes_waits_for_the_second_and_never_reaches_the_sign(bench, monkeypatch):
+    def delivery(roadway, flow, speed):
+        return Delivery(f"readings/{roadway}", json.dumps({"time": stamp(T), "flow": flow, "speed": speed}).encode())
+
+    site = bench()
+    site.now = T + INTERVAL
+    with Spool(site.home.folder) as spool:
+        loop = SiteLoop("main", site.runner, spool, Alarms())
+        loop._batch = [delivery("arrivals", *FREE), delivery("departures", 140, 6)]
+        monkeypatch.setattr(time, "sleep", lambda _: loop.inbox.put(delivery("departures", 160, 7)))
+        loop._serve(site.runner, loop._watch)
+    assert [(decision.message, decision.source) for decision in site.published] == [(Message.NONE, "failsafe")]

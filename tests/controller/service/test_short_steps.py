@@ -207,4 +207,4 @@ def test_a_lane_of_single_vehicles_may_miss_a_minute_but_not_many(home):
     home.run("import", "readings", path, "--as", "departures", "--lane", "lane", "--per-vehicle")
     kept = flows(home, "--step-minutes", 1)
     assert T + 7 * MINUTE in kept
-    assert T + 20 * MINUTE <= max(kept) < T + 25 * MINUTE
+    assert max(kept) == T + 19 * MINUTE

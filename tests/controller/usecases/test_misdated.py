@@ -1,13 +1,15 @@
 """Imports whose times cannot be right."""
 
+import random
 import time
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+import numpy as np
 import pytest
 
-from estimators.domain.vocabulary import DAY, INTERVAL
-from tests.support.field import instant
+from estimators.domain.vocabulary import DAY, HOUR, INTERVAL
+from tests.support.field import instant, stamp
 
 NOW = int(time.time()) // INTERVAL * INTERVAL
 
@@ -53,3 +55,55 @@ def test_older_history_and_the_last_days_are_no_strays(chicago):
     old, older = instant("2019-06-01T00:00:00Z"), instant("2016-06-01T00:00:00Z")
     for start, days in ((old, 14), (older, 7), (instant(time.strftime("%Y-%m-01T00:00:00Z")) - 12 * DAY, 1)):
         assert chicago.json(*export(chicago, start, start + days * DAY))["stored"]["new"] == 96 * days
+
+
+JUNE = instant("2026-06-01T00:00:00-05:00")
+
+
+def traffic(home, start, days, zone="America/Chicago", form="%Y-%m-%d %H:%M", quietest=3):
+    """Chicago's, as a clock in `zone` shows it. A time always has the same count."""
+
+    def row(t):
+        local = datetime.fromtimestamp(t, ZoneInfo("America/Chicago"))
+        hour = (local.hour + local.minute / 60 + 3 - quietest) % 24
+        rate = np.interp(hour, [0, 2, 4, 6, 9, 15, 20, 24], [70, 8, 8, 300, 180, 260, 200, 70])
+        flow = round(rate + random.Random(t).gauss() * rate**0.5)
+        return f"{datetime.fromtimestamp(t, ZoneInfo(zone)):{form}},arrivals,{max(flow, 1)},22\n"
+
+    rows = map(row, range(start, start + int(days * DAY), INTERVAL))
+    return "import", "readings", home.write("traffic.csv", "time,roadway,flow,speed\n" + "".join(rows))
+
+
+@pytest.mark.parametrize(
+    ("stored_days", "start", "days", "zone", "words"),
+    [
+        (0, JUNE, 3, "UTC", "quietest around 08:00, some 5 hours later"),
+        (3, JUNE + 30 * DAY, 1, "UTC", "stored readings, but 5 hours later"),
+        (7, JUNE + 30 * DAY, 3, "America/Los_Angeles", "stored readings, but 2 hours earlier"),
+        (1, JUNE + DAY // 2, 0.25, "America/New_York", "stored already, and it has them 1 hour later"),
+        (0, JUNE - 95 * DAY, 20, "Etc/GMT+6", "summer traffic comes 1 hour earlier"),
+    ],
+)
+def test_traffic_on_another_clock_is_refused_until_its_zone_is_named(chicago, stored_days, start, days, zone, words):
+    if stored_days:
+        chicago.run(*traffic(chicago, JUNE, stored_days))
+    command = traffic(chicago, start, days, zone)
+    refusal = chicago.refusal(*command)
+    assert (words in refusal, "--timezone UTC" in refusal) == (True, zone == "UTC"), refusal
+    assert chicago.json(*command, "--as-is", "--dry-run")
+    summary = chicago.json(*command, "--timezone", zone)
+    assert (instant(summary["from"]), summary["stored"]["replaced"]) == (start, 0)
+
+
+@pytest.mark.parametrize("quietest", [3, 13])
+def test_the_flights_say_when_an_airport_is_busy_even_if_that_is_at_night(chicago, quietest):
+    landings = (JUNE + (quietest + 2) * HOUR + day * DAY + i * 1200 for day in range(3) for i in range(55))
+    rows = "".join(f"ZZ{i},arrival,{stamp(t)}\n" for i, t in enumerate(landings))
+    chicago.run("import", "flights", chicago.write("flights.csv", "flight,direction,scheduled\n" + rows))
+    assert "that of the flights" in chicago.refusal(*traffic(chicago, JUNE, 3, "UTC", quietest=quietest))
+    assert chicago.json(*traffic(chicago, JUNE, 3, quietest=quietest))["notes"] == []
+
+
+def test_times_with_offsets_are_taken_at_their_word_with_a_note(chicago):
+    summary = chicago.json(*traffic(chicago, JUNE, 3, form="%Y-%m-%dT%H:%MZ"))
+    assert "Check the offsets" in summary["notes"][0]

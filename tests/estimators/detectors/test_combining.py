@@ -77,13 +77,6 @@ def test_an_old_stray_sample_does_not_make_a_late_start_pass_for_a_quiet_road():
     assert flows(combined([(1, T - DAY, 60, 5, 20), *steady([10], 30, lambda _, m: m >= 7)])) == [None, None, 150]
 
 
-def test_a_busy_lane_that_counts_nothing_forgoes_its_vehicles():
-    rows = [
-        (k, T + 900 * i, 900, n, 20) for i, pair in enumerate([(90, 90), (90, 0), (4, 0)]) for k, n in enumerate(pair)
-    ]
-    assert (combined(rows).forgone[:, 1] > 0).tolist() == [False, True, False]
-
-
 @pytest.mark.parametrize("code", [-1, 255, 65535, np.nan])
 def test_an_error_code_in_one_lane_is_loss(code):
     rows = steady([10, 8], 15)
