@@ -9,6 +9,7 @@ their sum is the likelier count.
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise, takewhile
 from statistics import fmean, median_low
 from typing import Literal, NamedTuple
@@ -59,7 +60,11 @@ class PlainTopic(Saved):
 
 def recall(journal: Journal, roadway: Roadway) -> PlainTopic:
     stored = journal.recall(f"plain_topic_{roadway}")
-    return PlainTopic.parse(stored, f"The saved messages in {journal.path}") if stored else PlainTopic()
+    return _parsed(stored, f"The saved messages in {journal.path}") if stored else PlainTopic()
+
+
+_parsed = lru_cache(maxsize=256)(PlainTopic.parse)
+"""Each decision reads what the next message will read again."""
 
 
 def hear(

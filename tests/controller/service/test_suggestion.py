@@ -40,7 +40,7 @@ def vehicle(time):
             {"seconds": 20, "time": "time", "lane": "laneNo", "flow": "vehicleCount", "speed": '"avg-speed-mph"'}
             | {"speed_unit": "mph"},
         ),
-        (vehicle, 0, {"rows": "events", "time": "at", "speed": "velocity"}),
+        (vehicle, 0, {"rows": "events", "vehicle_id": "id", "time": "at", "speed": "velocity"}),
     ],
 )
 def test_a_table_is_guessed_from_names_and_timing(message, age, table):
