@@ -37,7 +37,7 @@ class Session(Saved):
     """The session that a copy left to its original, until a person says whether this folder should have it."""
 
     def is_from_elsewhere(self, data_folder: Path) -> bool:
-        return self.place not in (None, place_of(data_folder))
+        return self.place is not None and self.place != place_of(data_folder)
 
     def begun_anew(self, data_folder: Path) -> Self:
         left = self.client_id if self.begun else self.left_client_id

@@ -47,7 +47,7 @@ groups:
           summary: "{{ $labels.name }} {{ $labels.site }} {{ $labels.subject }}"
 
       - alert: CurbwiseLaneChanged
-        expr: curbwise_alarm{name=~"lane_silent|lane_empty|lane_added"}
+        expr: curbwise_alarm{name=~"lane_silent|lane_empty|lane_frozen|lane_added"}
         for: 15m
         labels: {severity: ticket}
         annotations:
@@ -62,7 +62,7 @@ groups:
 
       - alert: CurbwiseNeedsAttention
         expr: >-
-          curbwise_alarm{name=~"broker_session_lost|broker_queue_full|messages_unclaimed|influx_unreachable|influx_differs|notify_failing|disk_low|clock_jumped|detector_clock_skew|model_damaged|refit_failed|sign_local|sign_control_mode|sign_outranked|sign_errors"}
+          curbwise_alarm{name=~"broker_session_lost|broker_queue_full|broker_queue_gap|broker_queue_left|messages_unclaimed|influx_unreachable|influx_differs|notify_failing|disk_low|clock_jumped|detector_clock_skew|model_damaged|refit_failed|sign_local|sign_control_mode|sign_outranked|sign_errors"}
         for: 15m
         labels: {severity: ticket}
         annotations:

@@ -22,8 +22,8 @@ NOTE_SECONDS = MINUTE
 GAP_ALARM_SECONDS = HOUR
 SUBJECT, LEFT_SUBJECT = "session", "queue"
 IF_IT_REPLACES = "If it replaces the original, stop the service and run `curbwise held take-queue`."
-_LEFT = (
-    "This data folder is a copy, or came from another disk, so it left the broker's queue to the original. "
+WHOSE_QUEUE = (
+    "This data folder is a copy, or came from another disk, so it leaves the broker's queue to the original. "
     f"{IF_IT_REPLACES} If not, run `curbwise held leave-queue`."
 )
 
@@ -110,7 +110,7 @@ class SessionKeeper:
             if alarm.key[1:] == (Part.BROKER, SUBJECT) and time.time() > alarm.start + GAP_ALARM_SECONDS:
                 self._alarms.clear(*alarm.key)
         if self._session.left_client_id:
-            self._alarms.raise_(None, AlarmKind.BROKER_QUEUE_LEFT, _LEFT, LEFT_SUBJECT)
+            self._alarms.raise_(None, AlarmKind.BROKER_QUEUE_LEFT, WHOSE_QUEUE, LEFT_SUBJECT)
         else:
             self._alarms.clear(None, Part.BROKER, LEFT_SUBJECT)
 

@@ -57,7 +57,7 @@ class SignDriver:
             for sign, task in tasks.items():
                 sign.stopping = True
                 sign.wake.set()
-                if sign.reconciler.lit_until < time.monotonic():  # only a lit sign is worth waiting for
+                if not sign.may_be_lit:  # only a lit sign is worth waiting for
                     task.cancel()
 
 
@@ -82,6 +82,11 @@ class _SignTask:
         self._answered_at: int | None = None
         self._logged = _Entry(Message.NONE, 0, None)
         board.post(runner.site.name, SignStatus(name, None, "", "It has not been asked yet.", None))
+
+    @property
+    def may_be_lit(self) -> bool:
+        """Also until the sign log has it that it went dark."""
+        return max(self.reconciler.lit_until, self._logged.until) > time.monotonic()
 
     async def serve(self) -> None:
         with self._link:

@@ -1,12 +1,15 @@
 """Checks of the MQTT broker, on connections of their own, so that the service loses neither session nor message."""
 
 import ssl
+from collections.abc import Iterator
 
 from controller.adapters.mqtt import access
 from controller.adapters.mqtt.client import PROBE_TOPIC, STATUS_TOPIC, BlockingConnection, sign_topic
+from controller.adapters.mqtt.session import WHOSE_QUEUE
 from controller.adapters.mqtt.subscriptions import probe_topic, site_filters
 from controller.app.doctor.check import Check
 from controller.config.loading import Config
+from controller.storage.mqtt_session import load_session
 from estimators.errors import InputError
 
 _ACCESS_LIST = "Grant this user the topics in deploy/mosquitto/curbwise.acl."
@@ -24,6 +27,12 @@ def check_broker(config: Config) -> Check:
     except OSError as error:
         finding = f"{address} cannot be reached: {error.strerror or error}."
         return Check("failed", "broker", finding, "Start the broker, or correct host and port in [mqtt].")
+
+
+def check_queue(config: Config) -> Iterator[Check]:
+    session = load_session(config.data_folder)
+    if session.left_client_id or (session.begun and session.is_from_elsewhere(config.data_folder)):
+        yield Check("warning", "broker's queue", WHOSE_QUEUE)
 
 
 def _converse(config: Config, address: str) -> Check:

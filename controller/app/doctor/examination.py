@@ -43,6 +43,7 @@ def examine(config_path: Path, send_test: bool) -> Iterator[Check]:
     yield from storage.check_folder(config.data_folder)
     yield servers.check_console(config)
     yield broker.check_broker(config)
+    yield from broker.check_queue(config)
     if config.influx:
         yield servers.check_influx(config.influx)
     yield from notifications.check_notifications(config, send_test)

@@ -46,7 +46,7 @@ def save_a_model(site):
 
 @pytest.mark.parametrize("clock", ["readings", "wall"])
 def test_kills_and_restarts_lose_nothing(tmp_path, clock):
-    failures, done = bad_night(tmp_path, clock, count=800, kills=2, restarts=1)
+    failures, done = bad_night(tmp_path, clock, step_minutes=15, count=800, kills=2, restarts=1)
     assert not any(failures.values()), failures
     assert done["overrides"] == 1
 

@@ -262,7 +262,8 @@ def test_the_shipped_broker_keeps_a_long_queue_through_a_kill(home, shipped):
 
 
 def test_every_alarm_has_a_row_in_the_runbook_and_an_alert():
-    assert set(re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/runbook.md").read_text(), re.M)) == set(AlarmKind)
+    first_cells = re.findall(r"^\| ((?:`\w+`(?:, )?)+) \|", (ROOT / "docs/runbook.md").read_text(), re.M)
+    assert set(re.findall(r"\w+", " ".join(first_cells))) == set(AlarmKind)
     alerted = "|".join(re.findall(r'name=~"(.*?)"', (DEPLOY / "prometheus/alerts.yml").read_text()))
     assert sorted(alerted.split("|")) == sorted(AlarmKind)
 

@@ -209,6 +209,8 @@ def test_a_months_report_goes_once_to_each_recipient_though_one_is_down(home, mo
             message = webhook.wait_for("main: report for June 2026")
         (mail,) = server.mail
     assert "be trusted? Yes" in message["message"]
+    assert "possibly a repeat" in message["message"]
+    assert "possibly a repeat" not in mail.get_body(("plain",)).get_content()
     assert "/sites/main/report?from=2026-06-01T00:00&to=2026-07-01T00:00" in message["message"]
     (attachment,) = mail.iter_attachments()
     assert attachment.get_filename() == "main-2026-06.html"

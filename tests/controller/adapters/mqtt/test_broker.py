@@ -209,6 +209,7 @@ def test_a_move_and_a_restore_keep_the_queue_and_a_restore_elsewhere_says_how_to
     data_folder(home).rename(data_folder(moved))
     assert "take-queue" not in "".join(moved.invoke("restore", tmp_path / "all.zip", "--replace")[1:])
     assert "take-queue" in "".join(elsewhere.invoke("restore", tmp_path / "all.zip")[1:])
+    assert [len(list(doctor.check_queue(load_config(each.config_path)))) for each in (moved, elsewhere)] == [0, 1]
     send(field, 5)
     with moved.embedded_service() as service:
         eventually(lambda: stored(service) == 5, "the queue")
