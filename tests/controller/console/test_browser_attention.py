@@ -116,3 +116,12 @@ def test_a_table_breaks_no_date_or_word_at_1280_pixels(room, visit):
     }"""
     assert [each.evaluate(lines) for each in (*row.locator("time").all(), row.locator("td").nth(2))] == [1, 1, 1]
     assert page.locator(".scrolls").evaluate("table => table.scrollWidth === table.clientWidth")
+
+
+def test_on_a_phone_a_waiting_proposal_comes_before_the_alarms(room, field, visit):
+    field.interval(T, JAMMED, site="north")
+    room.service.alarms.raise_("north", AlarmKind.REFIT_FAILED, "It ran out of time.", "nightly")
+    page = visit("dana", width=360)
+    page.goto(f"{room.url}/sites/north")
+    approve, alarm = (page.get_by_role("button", name=name) for name in ("Approve Use Arrivals", "Acknowledge"))
+    assert approve.bounding_box()["y"] < alarm.bounding_box()["y"]
