@@ -23,6 +23,7 @@ from controller.storage.accounts import tokens
 from controller.storage.accounts.database import Accounts
 from controller.storage.accounts.roles import Role
 from simulators.scenario.description import Scenario
+from tests.benchmarks.history import simulate_history
 from tests.support import choices
 from tests.support.console import api_client
 from tests.support.field import Field
@@ -82,15 +83,17 @@ REQUESTS = [
 
 
 def write_inputs(home, days):
-    """A history longer than the simulator's is that one again, whole weeks later."""
-    home.run("simulate", "airport", "--out", ".", "--days", min(days, LONGEST_SIMULATION))
+    """A history longer than the simulator's is that one again, whole weeks earlier."""
+    simulate_history(home, min(days, LONGEST_SIMULATION))
     for name in ("readings", "signs", "flights"):
         table = pd.read_csv(home.folder / f"{name}.csv")
         times = [column for column in ("time", "start", "end", "scheduled", "estimated") if column in table]
         instants = {column: pd.to_datetime(table[column], utc=True).dt.tz_localize(None) for column in times}
         copies = (
-            table.assign(**{column: (at + timedelta(later)).astype("string") + "Z" for column, at in instants.items()})
-            for later in range(0, max(1, days - 14), LONGEST_SIMULATION)
+            table.assign(
+                **{column: (at - timedelta(earlier)).astype("string") + "Z" for column, at in instants.items()}
+            )
+            for earlier in reversed(range(0, max(1, days - 14), LONGEST_SIMULATION))
         )
         table = pd.concat(copies)
         table.to_csv(home.folder / f"{name}.csv", index=False)
@@ -126,7 +129,7 @@ def figures(seconds, megabytes):
 
 def site_with_history(folder, days):
     home = Home(folder).configure(timezone=Scenario().timezone.key)
-    home.run("simulate", "airport", "--out", ".", "--days", days)
+    simulate_history(home, days)
     for kind in ("readings", "signs", "flights"):
         home.run("import", kind, f"{kind}.csv")
     return home

@@ -20,6 +20,7 @@ from controller.storage.journal import history, readings
 from controller.usecases.fitting import fit_site
 from estimators.domain.vocabulary import DAY, MINUTE
 from simulators.scenario.description import Scenario
+from tests.benchmarks.history import simulate_history
 from tests.support.field import Field, instant
 from tests.support.home import Home, site_table
 from tests.support.servers import InfluxDB, ShippedMosquitto, eventually
@@ -36,7 +37,7 @@ class Airport:
     def __init__(self, folder, days, step_minutes=15):
         self.step_minutes, self.step = step_minutes, step_minutes * MINUTE
         home = Home(folder).configure(timezone=TIMEZONE)
-        home.run("simulate", "airport", "--days", FITTED_DAYS + days, "--step-minutes", step_minutes, "--out", folder)
+        simulate_history(home, FITTED_DAYS + days, step_minutes)
         rows = _rows(folder / "readings.csv")
         self.start = instant(rows[0]["time"]) + FITTED_DAYS * DAY
         self.readings = [
