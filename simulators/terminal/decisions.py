@@ -30,37 +30,37 @@ def visit_facilities(
         return
     needs = [list(Need).index(facility.need) for facility in offered]
     places = [walkers.places[facility.place] for facility in offered]
-    appeal = np.array([facility.appeal for facility in offered])
-    worthwhile_seconds = np.array([facility.minutes for facility in offered]) * MINUTE * WORTHWHILE_STAY
-    to_facilities, hurry = metres[:, places], behaviour.hurry[point]
+    appeal = np.array([[facility.appeal] for facility in offered])
+    worthwhile_seconds = np.array([[facility.minutes] for facility in offered]) * MINUTE * WORTHWHILE_STAY
+    to_facilities, hurry = metres[places], behaviour.hurry[point]
 
     tempted = np.zeros(len(parties), bool)
     for need in set(needs):
         tempted |= walkers.urges[:, need] * (appeal[np.equal(needs, need)].max() * TASTE[1]) > hurry
     who = np.flatnonzero(tempted & (walkers.time < due))
-    liking = appeal * rng.uniform(*TASTE, size=(len(who), len(offered)))
-    for column, facility in enumerate(offered):
-        liking[walkers.have_visited(facility.name)[who], column] = 0
-    # Each array below has a row for each party that is still deciding and a column for each facility.
+    liking = appeal * rng.uniform(*TASTE, size=(len(who), len(offered))).T.copy()
+    for row, facility in enumerate(offered):
+        liking[row, walkers.have_visited(facility.name)[who]] = 0
+    # Each array below has a row for each facility and a column for each party that is still deciding.
     while len(who):
         here, onward = walkers.place[who], heading[who]
         direct = metres[here, onward]
-        by_way_of = to_facilities.take(here, axis=0) + to_facilities.take(onward, axis=0)
-        detour = by_way_of - direct[:, None]
-        spare_seconds = (due[who] - walkers.time[who])[:, None] - by_way_of / parties.metres_per_second[who, None]
+        by_way_of = to_facilities.take(here, axis=1) + to_facilities.take(onward, axis=1)
+        detour = by_way_of - direct
+        spare_seconds = due[who] - walkers.time[who] - by_way_of / parties.metres_per_second[who]
         spare_metres = parties.will_walk_metres[who] - walkers.walked_metres[who] - direct - metres_beyond[who]
         # What lies on the way costs no walking, so it is open even to a party whose gate is past its limit.
-        possible = (spare_seconds >= worthwhile_seconds) & (detour <= np.maximum(spare_metres, 1e-6)[:, None])
-        draw = liking * walkers.urges.take(who, axis=0)[:, needs]
+        possible = (spare_seconds >= worthwhile_seconds) & (detour <= np.maximum(spare_metres, 1e-6))
+        draw = liking * walkers.urges.take(who, axis=0).T[needs]
         utility = np.where(possible & (draw > 0), draw - detour * (behaviour.detour_cost_per_100_metres / 100), -1)
 
-        best = utility.argmax(axis=1)
-        going = utility[np.arange(len(who)), best] > hurry
-        for column in np.unique(best[going]).tolist():
-            rows = np.flatnonzero(going & (best == column))
-            _visit(walkers, offered[column], who[rows], spare_seconds[rows, column], rng)
-            liking[rows, column] = 0
-        who, liking = who[going], liking[going]
+        going = np.flatnonzero(utility.max(axis=0) > hurry)
+        best = utility.take(going, axis=1).argmax(axis=0)
+        for row in np.flatnonzero(np.bincount(best)).tolist():
+            columns = going[best == row]
+            _visit(walkers, offered[row], who[columns], spare_seconds[row, columns], rng)
+            liking[row, columns] = 0
+        who, liking = who[going], liking.take(going, axis=1)
 
 
 def _visit(walkers: Walkers, facility: Facility, who: Ints, spare_seconds: Floats, rng: np.random.Generator) -> None:

@@ -117,7 +117,8 @@ def draw_parties(flights: Schedule, aboard: Ints, terminal: Terminal, mix: Mix, 
     pace = np.where(np.array(mix.traits["age"]) == "old", behaviour.old_pace, 1) * behaviour.metres_per_second
     paces = pace[types] * np.exp(PACE_SPREAD * rng.standard_normal(len(types)))
     gates = draw_gates(long_haul, terminal, rng)
-    chances = np.add.reduceat(mix.needs.take(types, axis=0), first) / size[:, None]
+    party = np.arange(len(size)).repeat(size)
+    chances = np.column_stack([np.bincount(party, need[types]) / size for need in mix.needs.T])
     return Parties(
         flight=flight,
         size=size,

@@ -73,7 +73,7 @@ def simpy_model(terminal, batches):
         if journeys.way is Way.ARRIVAL:
             long_haul = flights.long_haul(terminal)
             carting = np.where(long_haul, baggage.long_haul_first_bag_minutes, baggage.first_bag_minutes)
-            unloading = np.bincount(group.flight, group.bags) / baggage.bags_per_minute * MINUTE
+            unloading = np.bincount(group.flight, group.bags) / terminal.local_share / baggage.bags_per_minute * MINUTE
             loads = list(zip((flights.expected + carting * MINUTE).tolist(), unloading.tolist(), strict=True))
 
     def run():
