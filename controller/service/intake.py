@@ -121,7 +121,7 @@ class Intake:
         kind, _, roadway = delivery.topic.partition("/")
         if not self._clock.is_real or self._step < INTERVAL or kind != "readings" or roadway not in ROADWAYS:
             return False
-        return plain_topic.may_be_first_lane(
+        return delivery.topic not in self._fed_topics and plain_topic.may_be_first_lane(
             self._journal, Roadway(roadway), delivery.payload, self._clock.now(self._journal)
         )
 

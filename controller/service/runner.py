@@ -10,7 +10,7 @@ from dataclasses import replace
 from controller.core import guards
 from controller.core.alarms import Alarm
 from controller.core.orders import Orders
-from controller.core.state import Decision, Inputs, Rules, State
+from controller.core.state import Decision, Inputs, Rules, Source, State
 from controller.core.step import step
 from controller.service import flight_feed, revisions
 from controller.service.alarms import Alarms
@@ -293,9 +293,9 @@ class SiteRunner:
             revisions.note_decided(self._journal, end)
         if decision:
             decisions.store(self._journal, decision, now, self.orders.mode)
-            # A message that is taken back within one commit must not flash up on the sign.
-            if (last := self._unpublished[-1:]) and last[0].message.lit and last[0].time == decision.time:
-                self._unpublished.pop()
+            # A message that rested on one lane must not flash up. A simulator gets every decision, however batched.
+            if self.clock.is_real and decision.source is Source.FAILSAFE:
+                self._unpublished = [d for d in self._unpublished if not (d.message.lit and d.time == decision.time)]
             self._unpublished.append(decision)
 
     def _decide_interval(self, inputs: Inputs, now: Instant) -> tuple[State, Decision | None]:

@@ -14,6 +14,7 @@ from itertools import pairwise, takewhile
 from statistics import fmean, median_low
 from typing import Literal, NamedTuple
 
+from controller.core.timekeeping import is_current
 from controller.service.feeds.messages import read_number, read_time
 from controller.service.mapping import Row, decode
 from controller.service.payloads import MAX_BYTES
@@ -88,8 +89,9 @@ def hear(
 
 
 def may_be_first_lane(journal: Journal, roadway: Roadway, payload: bytes, now: Instant) -> bool:
+    """Only a reading that could drive the sign now is worth waiting on, and a correction is never the first."""
     message = _read(journal, roadway, payload, journal.step, now)
-    if message is None:
+    if message is None or message.displaced or not is_current(round(message.time), now, journal.step):
         return False
     before = _flow_before(journal, roadway, message.time)
     return before is None or (message.flow < PART_SHARE * before and before >= FEW_VEHICLES)
@@ -110,19 +112,20 @@ def may_be_one_lane(journal: Journal, roadway: Roadway, start: Instant, capacity
         return together and sum(message.flow for message in group) <= MOST_LOAD * capacity * step / INTERVAL
 
     if len(latest) == 1 and are_lanes(earlier):
-        return not _is_nearer_sum(latest[0].flow, sorted(earlier, key=lambda message: message.flow))
+        return not _is_nearer_sum(latest[0].flow, earlier)
     return are_lanes(latest)
 
 
 def _may_be_lanes(group: Sequence[Heard]) -> bool:
-    """Two busy lanes seldom count the same, whereas a correction of the speed does."""
-    flows = [message.flow for message in group]
-    return len(flows) > 1 and sum(flows[:-1]) > 0 and (len(set(flows)) > 1 or flows[0] < FEW_VEHICLES)
+    """Two busy lanes seldom share a count or a speed, whereas a correction of the one keeps the other."""
+    flows, speeds = [message.flow for message in group], {message.speed for message in group}
+    return len(speeds) > 1 and sum(flows[:-1]) > 0 and (len(set(flows)) > 1 or flows[0] < FEW_VEHICLES)
 
 
 def _is_nearer_sum(flow: float, group: Sequence[Heard]) -> bool:
-    """Than to the last count, by ratio."""
-    return flow**2 > group[-1].flow * sum(message.flow for message in group)
+    """Than to any one of the counts, by ratio."""
+    flows = [message.flow for message in group]
+    return flow**2 > max(flows) * sum(flows)
 
 
 def _flow_before(journal: Journal, roadway: Roadway, time: float) -> float | None:

@@ -392,20 +392,50 @@ def test_no_message_stays_on_one_of_two_unnamed_lanes_or_starts_on_the_next(benc
     assert ("feed_needed" in site.alarms(), 0 in site.flows()) == (True, False)
 
 
-def test_a_correction_that_is_like_the_flow_before_it_lights_the_sign(bench):
-    site = bench()
-    site.plain(T - INTERVAL, 190, 21)
+@pytest.mark.parametrize("real", [True, False])
+@pytest.mark.parametrize(
+    ("before", "first", "corrected"),
+    [
+        (190, (170, 22), (200, 6)),
+        (300, (300, 22), (150, 5)),
+        (300, (150, 6), (160, 6)),
+        (None, (150, 6), (160, 6)),
+        (None, (150, 22), (150, 6)),
+    ],
+)
+def test_a_corrected_jam_lights_the_sign_and_keeps_it_lit(bench, real, before, first, corrected):
+    site = bench(real=real)
+    if before:
+        site.plain(T - INTERVAL, before, 21)
+    for start, messages in ((T, [first, corrected]), (T + INTERVAL, [(145, 5.5)])):
+        site.now = start + INTERVAL
+        site.plain(start, *FREE, "arrivals")
+        for message in messages:
+            site.plain(start, *message)
+        assert site.published[-1].message is Message.USE_ARRIVALS
+
+
+def delivery(roadway, flow, speed, start=T):
+    return Delivery(f"readings/{roadway}", json.dumps({"time": stamp(start), "flow": flow, "speed": speed}).encode())
+
+
+@pytest.mark.parametrize("real", [True, False])
+def test_a_correction_in_the_same_commit_hides_no_decision(bench, real):
+    site = bench(real=real)
     site.now = T + INTERVAL
-    site.plain(T, *FREE, "arrivals")
-    for message in ((170, 22), (200, 6)):
-        site.plain(T, *message)
-    assert site.published[-1].message is Message.USE_ARRIVALS
+    site.runner.receive([delivery("arrivals", *FREE), delivery("departures", 300, 6), delivery("departures", 300, 22)])
+    assert [decision.message for decision in site.published] == [Message.USE_ARRIVALS, Message.NONE]
+
+
+def test_neither_a_backlog_nor_a_correction_waits_for_another_lane(bench):
+    site = bench()
+    site.now = T + INTERVAL
+    site.plain(T, 140, 22)
+    late = delivery("departures", 140, 6, T - HOUR), delivery("departures", 140, 6)
+    assert not any(map(site.runner.intake.awaits_lane, late))
 
 
 def test_the_first_of_two_lanes_waits_for_the_second_and_never_reaches_the_sign(bench, monkeypatch):
-    def delivery(roadway, flow, speed):
-        return Delivery(f"readings/{roadway}", json.dumps({"time": stamp(T), "flow": flow, "speed": speed}).encode())
-
     site = bench()
     site.now = T + INTERVAL
     with Spool(site.home.folder) as spool:
