@@ -195,7 +195,7 @@ def _doubt(
     flow, speed = as_sent.flow[:, r], as_sent.speed[:, r]
     # The calendar explains slow traffic through works.
     if ratios[r] < 1 and not first(as_sent.events, is_cut, message.sending, as_sent.end - INTERVAL, as_sent.end):
-        stuck = doubts.jam_may_be_stuck(flow, speed, curves[r])
+        stuck = doubts.jam_may_be_stuck(flow, speed, as_sent.speed_unit, curves[r])
         if stuck or doubts.jam_may_be_unit(flow, speed, speeds[r], curves[r]):
             return reasons.JamInDoubt(message.receiving, stuck)
     r = message.receiving.column

@@ -12,8 +12,9 @@ import numpy as np
 
 from estimators.detectors.congestion import FEW_VEHICLES, Basis, SpeedFlowCurve, free_speed_at
 from estimators.detectors.plateaus import FACTOR, MIDWAY, QUEUE_LOAD, SCATTER
-from estimators.detectors.stuck import swung_from
+from estimators.detectors.stuck import is_lowest_speed, swung_from
 from estimators.detectors.units import LIGHT_LOAD
+from estimators.domain.vocabulary import SpeedUnit
 from estimators.support.arrays import Floats
 
 STEP_SCATTER = 1.08
@@ -68,8 +69,10 @@ def room_may_be_unit(flow: Floats, speed: Floats, present_speed: float, curve: S
     return False
 
 
-def jam_may_be_stuck(flow: Floats, speed: Floats, curve: SpeedFlowCurve) -> bool:
+def jam_may_be_stuck(flow: Floats, speed: Floats, unit: SpeedUnit, curve: SpeedFlowCurve) -> bool:
     """Whether a congested speed has stayed the same while the flow changed as no queue's does."""
+    if is_lowest_speed(speed, unit)[-1]:
+        return False
     flows = _flows_at_this_speed(flow, speed)
     return len(flows) >= LEAST_READINGS and speed[-1] < curve.critical_speed and max(flows) > swung_from(min(flows))
 

@@ -177,7 +177,8 @@ def _why_empty(track: _Track, onset: int, first: int, last: int) -> Condition:
     if now.mean() - was.mean() >= max(TAKEN_UP_SHARE * track.flow[before].mean(), TAKEN_UP_DEVIATIONS * noise):
         return Condition.BYPASSED
     earlier, later = (speed[np.isfinite(speed)] for speed in map(track.others_speed_kmh.__getitem__, (before, after)))
-    slowed = len(earlier) and len(later) and np.median(later) < SLOWED_SHARE * np.median(earlier)
+    # Lanes that crawl already cannot slow much more, and one beside them may well stand still.
+    slowed = len(earlier) and len(later) and np.median(later) < max(SLOWED_SHARE * np.median(earlier), CRAWL_KMH)
     return Condition.BLOCKED if slowed else Condition.DEAD
 
 

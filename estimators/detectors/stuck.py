@@ -44,7 +44,7 @@ def flow_is_stuck(flow: Floats, speed: Floats, flows: Run, speeds: Run, unit: Sp
 def speed_is_stuck(flow: Floats, speed: Floats, speeds: Run, unit: SpeedUnit, curve: SpeedFlowCurve | None) -> Bools:
     kmh, rounded = speed * unit.in_kmh, _is_rounded(speed, unit)
     # At walking pace, even a detector that gives tenths may settle on its lowest step.
-    at_floor = (kmh < STANDING_KMH) | ((kmh <= STANDSTILL_KMH) & (speed % 1 == 0)) | (rounded & (kmh < CRAWL_KMH))
+    at_floor = is_lowest_speed(speed, unit) | (rounded & (kmh < CRAWL_KMH))
     patience = np.select(
         [at_floor, rounded, (kmh >= CRAWL_KMH) | _has_swung(flow, speeds), kmh > STANDSTILL_KMH],
         [LOOKBACK, _rounded_patience(speed, curve), HOUR, 90 * MINUTE],
@@ -58,6 +58,12 @@ def may_be_stuck(speed: Floats, curve: SpeedFlowCurve) -> bool:
     if curve.stuck_after is None or curve.stuck_after >= LOOKBACK or not has_long_run(speed):
         return False
     return bool(run_of(speed).seconds[-1] >= max(curve.stuck_after / 2, LEAST_SECONDS))
+
+
+def is_lowest_speed(speed: Floats, unit: SpeedUnit) -> Bools:
+    """Where it may be the least that a detector can report, and so repeats throughout a real standstill."""
+    kmh = speed * unit.in_kmh
+    return np.asarray((kmh < STANDING_KMH) | ((kmh <= STANDSTILL_KMH) & (speed % 1 == 0)))
 
 
 def swung_from(flow: Flow) -> Flow:

@@ -243,3 +243,7 @@ def test_no_message_rests_on_a_speed_that_its_flow_belies(departures, arrivals, 
 @pytest.mark.parametrize("jam", [[(235, 7), (228, 6)], [(150, 15.4), (140, 15.6)], [(330, 15.4), (335, 15.6)]])
 def test_a_sudden_jam_is_answered_at_once_if_it_is_deep_or_cuts_the_flow_or_comes_at_capacity(jam):
     assert messages(list(zip([*BEFORE, *jam], ROOM, strict=True))) == [NONE, NONE, USE_ARRIVALS, USE_ARRIVALS]
+
+
+def test_a_standstill_at_the_detectors_lowest_speed_is_answered_while_its_flow_falls():
+    assert messages(list(zip([(300, 6.1), (150, 3), (110, 3), (60, 3)], ROOM, strict=True))) == [USE_ARRIVALS] * 4

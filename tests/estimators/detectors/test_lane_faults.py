@@ -73,10 +73,11 @@ def test_a_lane_whose_traffic_moves_to_the_others_is_believed(seconds):
     assert (spells, flow.tolist()) == ([(1, Condition.BYPASSED)], true.tolist())
 
 
-def test_a_blockage_that_slows_the_other_lanes_is_believed_for_two_hours():
+@pytest.mark.parametrize("slow_from", [10, 9])
+def test_a_blockage_beside_slow_lanes_is_believed_for_two_hours(slow_from):
     road = Road()
     road.count[road.during(10, 14), 1] = 0
-    road.speed[road.during(10, 11)] /= 3
+    road.speed[road.during(slow_from, 11)] /= 3
     spells, flow = road.judged()
     assert (spells, np.flatnonzero(np.isnan(flow)).tolist()) == ([(1, Condition.BLOCKED)], list(range(48, 56)))
 
