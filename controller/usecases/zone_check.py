@@ -65,11 +65,14 @@ def check_zone(journal: Journal, parsed: Parsed[Reading], origin: str, zone: Zon
     if parsed.have_offsets:
         parsed.notes.append(f"Check the offsets of its times, because {wrong.evidence}. See `curbwise undo`.")
         return
+    if abs(wrong.late_seconds) == INTERVAL:  # no zone is so near: one of the two imports had the wrong stamp
+        parsed.notes.append(f"Check --stamp, because {wrong.evidence}. See `curbwise undo`.")
+        return
     advice = wrong.advice(int(utc_offsets(np.array([parsed.rows[-1].time]), zone)[0]))
     if wrong.is_sure:
         raise InputError(
             f"{origin} does not seem to be in {zone}: {wrong.evidence}. Nothing was stored. {advice} "
-            "If the file is right, add --as-is."
+            "If the file is right, add --as-is, after undoing any earlier import that was wrong."
         )
     parsed.notes.append(f"It may not be in {zone}: {wrong.evidence}. {advice} Undo this import first.")
 
@@ -222,10 +225,11 @@ def _quiet_by_day(profile: Floats, days: float) -> WrongClock | None:
     ]
     flow = _smoothed(np.sum(filled, axis=0), 3 * HOUR)
     quietest = int(flow.argmin()) * INTERVAL
-    # Departures is busy by 06:00, when the first flights have yet to land.
-    has_departures = _hours_covered(profile[:, Roadway.DEPARTURES.column]) >= LEAST_HOURS
-    by_day = (6 if has_departures else 7) * HOUR <= quietest <= 22 * HOUR
-    if not by_day or flow.min() >= QUIET_SHARE * flow.mean() or flow[QUIETEST_AT // INTERVAL] < 3 * flow.min():
+    # Departures is busy by 06:00, when the first flights have yet to land, and may be over by 19:00.
+    has = {roadway: _hours_covered(profile[:, roadway.column]) >= LEAST_HOURS for roadway in Roadway}
+    by_day = (6 if has[Roadway.DEPARTURES] else 7) <= quietest / HOUR <= (22 if has[Roadway.ARRIVALS] else 19)
+    quiet, at_night = QUIET_SHARE * flow.mean(), flow[QUIETEST_AT // INTERVAL]
+    if not by_day or flow.min() >= quiet or at_night < max(quiet, 3 * flow.min()):
         return None
     hour = round(quietest / HOUR)
     late = (hour * HOUR - QUIETEST_AT + DAY // 2) % DAY - DAY // 2

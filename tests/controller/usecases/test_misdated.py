@@ -107,3 +107,23 @@ def test_the_flights_say_when_an_airport_is_busy_even_if_that_is_at_night(chicag
 def test_times_with_offsets_are_taken_at_their_word_with_a_note(chicago):
     summary = chicago.json(*traffic(chicago, JUNE, 3, form="%Y-%m-%dT%H:%MZ"))
     assert "Check the offsets" in summary["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("roadway", "hours", "flows"),
+    [
+        ("departures", [2.5, 4, 9, 17, 19.5, 22.5, 23], [1, 150, 60, 50, 0, 0, 1]),
+        ("arrivals", [0, 1, 6, 6.5, 10, 11, 23], [40, 1, 1, 0, 0, 60, 90]),
+    ],
+)
+def test_a_small_airport_may_be_quietest_in_the_evening_or_the_morning(chicago, roadway, hours, flows):
+    local = (datetime.fromtimestamp(JUNE + i * INTERVAL, ZoneInfo("America/Chicago")) for i in range(3 * 96))
+    rows = (f"{t:%F %R},{roadway},{np.interp(t.hour + t.minute / 60, hours, flows):.0f},22\n" for t in local)
+    file = chicago.write("small.csv", "time,roadway,flow,speed\n" + "".join(rows))
+    assert chicago.json("import", "readings", file)["stored"]["new"] == 3 * 96
+
+
+def test_a_file_can_be_imported_again_with_its_stamp_put_right(chicago):
+    command = traffic(chicago, JUNE, 1)
+    chicago.run(*command)
+    assert "Check --stamp" in chicago.json(*command, "--stamp", "end")["notes"][0]
