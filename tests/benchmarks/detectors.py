@@ -78,7 +78,10 @@ def doubted_shares(history):
         for row in np.flatnonzero((flow > 0) & (speed > 0)) if curve else ():
             recent = flow[max(0, row + 1 - WINDOW) : row + 1], speed[max(0, row + 1 - WINDOW) : row + 1]
             if curve.full_ratio(flow[row], speed[row]) < 1:
-                counts[0] += 1, jam_may_be_unit(*recent, speed[row], curve) or jam_may_be_stuck(*recent, curve)
+                counts[0] += (
+                    1,
+                    jam_may_be_unit(*recent, speed[row], curve) or jam_may_be_stuck(*recent, history.speed_unit, curve),
+                )
             elif curve.critical_ratio(flow[row], speed[row]) >= 1:
                 counts[1] += 1, room_may_be_unit(*recent, speed[row], curve) or room_may_be_stuck(*recent, curve)
     return counts
