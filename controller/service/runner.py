@@ -19,6 +19,7 @@ from controller.service.intake import Delivery, Effect, Intake
 from controller.service.modes import resume_orders
 from controller.service.site_calendar import SiteCalendar
 from controller.service.site_flights import SiteFlights
+from controller.service.turns import taking_turns
 from controller.storage.journal import actions, decisions, history, saved_state, signs
 from controller.storage.journal import alarms as alarm_log
 from controller.storage.journal.database import Journal
@@ -35,22 +36,6 @@ Listener = Callable[[Site, Decision], None]
 
 
 NO_TIMEOUT = -1
-TURN_SECONDS = 10
-_turn = threading.Lock()
-
-
-@contextmanager
-def _taking_turns() -> Iterator[None]:
-    """Sites decide one at a time. Contending for the interpreter instead takes 100 sites three times as long.
-
-    A site that keeps its turn too long is not waited for.
-    """
-    taken = _turn.acquire(timeout=TURN_SECONDS)
-    try:
-        yield
-    finally:
-        if taken:
-            _turn.release()
 
 
 def sign_origin(name: str) -> str:
@@ -284,7 +269,7 @@ class SiteRunner:
         if end is None:
             self.state, decision = step(self.state, self._inputs(), now, self.rules)
         else:
-            with _taking_turns():
+            with taking_turns():
                 flights = self._flights.around(end - self.rules.lookback, end)
                 self.recent = history.recent(self._journal, self.rules.lookback, end, flights)
                 halved = self.intake.may_be_one_lane(end, self.rules.curves)

@@ -1,8 +1,10 @@
 """Runs a simulated airport, and writes its history."""
 
+import math
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import timedelta
 from pathlib import Path
 
 from controller.config.site import SiteSettings
@@ -16,6 +18,9 @@ from simulators.scenario.files import commented_toml
 from simulators.trial.record import Trial
 
 USUAL_PENALTY_MINUTES: float = SiteSettings.model_fields["diversion_penalty_minutes"].default
+USUAL_FIRST_DAY = Scenario.model_fields["first_day"].default
+WEEKS_PAST = 40
+"""So many weeks from that day are over. An import would set later readings aside as being in the future."""
 
 
 @dataclass(frozen=True)
@@ -36,11 +41,20 @@ def write_scenario(scenario: Scenario, path: Path) -> None:
 
 
 def make_history(run: AirportRun, sign: str, progress: Progress, warn: Warn) -> Trial:
-    with running(run, warn) as (world, trial):
+    with running(in_the_past(run), warn) as (world, trial):
         policy = rival(sign, world, run.seed, run.penalty_minutes)
         for _ in progress(range(world.intervals), "Simulating", world.intervals):
             trial.run(policy, 1)
     return trial
+
+
+def in_the_past(run: AirportRun) -> AirportRun:
+    """A long run starts whole weeks earlier, unless its scenario has a date of its own."""
+    excess_weeks = math.ceil(run.days / 7) - WEEKS_PAST
+    if run.scenario.first_day != USUAL_FIRST_DAY or excess_weeks <= 0:
+        return run
+    first_day = USUAL_FIRST_DAY - timedelta(weeks=excess_weeks)
+    return replace(run, scenario=run.scenario.model_copy(update={"first_day": first_day}))
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import csv
 import json
+from datetime import date, timedelta
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from controller.demo.equipment import feed_tables
 from controller.storage.journal import history as journal_history
 from controller.usecases.autopilot import Autopilot
 from controller.usecases.models import site_rules
+from controller.usecases.simulate_airport import AirportRun, in_the_past
 from estimators.domain.vocabulary import Message
 from simulators.airport.own_engine import Airport
 from simulators.policies.rivals import rival
@@ -74,6 +76,15 @@ def test_a_key_that_is_left_out_of_a_roadway_keeps_its_usual_value(home):
 )
 def test_a_mistake_in_a_scenario_is_named(home, text, complaint):
     assert complaint in home.refusal(*SIMULATE, "--scenario", home.write("mine.toml", text), "--out", "past")
+
+
+@pytest.mark.parametrize("days", [28, 280, 281, 365, 1096])
+def test_a_history_of_any_length_starts_on_a_monday_and_is_over(days):
+    first_day = in_the_past(AirportRun(Scenario(), Airport, days, 1, None)).scenario.first_day
+    assert first_day.weekday() == 0
+    assert first_day + timedelta(days) <= date(2027, 1, 1)
+    own_date = AirportRun(Scenario(first_day=date(2030, 1, 1)), Airport, days, 1, None)
+    assert in_the_past(own_date) == own_date
 
 
 def test_other_mistakes(home):

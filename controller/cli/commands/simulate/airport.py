@@ -73,8 +73,8 @@ def airport(
     It writes a history to import and fit, or plays live against a running service, whose sign its drivers read.
 
     truth.csv gives each interval's demand, the vehicles that the sign diverted, and delay_hours. No file is
-    overwritten. A run may have 1,096 days and 30 million vehicles. With one seed, every sign and both engines meet the
-    same drivers, flights and incidents.
+    overwritten. A run may have 1,096 days and 30 million vehicles. One of over 40 weeks starts earlier, so that none
+    of it lies in the future. With one seed, every sign and both engines meet the same drivers, flights and incidents.
 
     For --sign, a roadway looks jammed below 60% of its free speed:
 
