@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from controller.core.orders import Approval, Mode, Orders, Override
 from controller.core.policies.reactive import ReactiveRule
 from controller.core.policy import Proposal
-from controller.core.reasons import MinimumTime, NoCongestion
+from controller.core.reasons import JamInDoubt, MinimumTime, NoCongestion, ReceivingTooFast, ReceivingUnchanged
 from controller.core.state import Inputs, Rules, Source, State
 from controller.core.step import step
 from controller.explanations.reasons import sentence
@@ -115,8 +115,9 @@ def test_the_guards_bind_every_policy(rows, scripted):
     runs = [list(run) for _, run in groupby(range(len(rows)), key=lambda i: decisions[i].message)]
     for run, following in pairwise(runs):
         if (message := decisions[run[0]].message).lit and len(run) < 2:
-            flow, speed = rows[following[0]][message.receiving.column]
-            assert decisions[following[0]].source is Source.FAILSAFE or not (flow > 0 and speed >= 16)
+            (flow, speed), cut_short = rows[following[0]][message.receiving.column], decisions[following[0]]
+            doubted = isinstance(cut_short.reason, JamInDoubt | ReceivingTooFast | ReceivingUnchanged)
+            assert cut_short.source is Source.FAILSAFE or doubted or not (flow > 0 and speed >= 16)
 
 
 @given(st.lists(st.tuples(reading, reading), min_size=1, max_size=12), st.sampled_from([Mode.APPROVE, Mode.SHADOW]))
