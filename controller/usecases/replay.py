@@ -33,6 +33,8 @@ from simulators.replay.stretches import WARM_UP, Setting
 
 WORTH_PROCESSES = 3 * WEEK // INTERVAL
 """Fewer decisions do not repay starting other processes."""
+PARTS = 12
+"""A long period is decided in about this many parts, of whole weeks. Each needs a warm-up of its own."""
 
 
 @dataclass(frozen=True)
@@ -88,19 +90,22 @@ def replay_site(site: Site, start: Instant, end: Instant, progress: Progress = u
     if not len(wanted):
         raise InputError("No decision falls in that period, since each needs an interval of both roadways' readings.")
     jobs: list[Callable[[], Any]] = []
-    for week in np.split(wanted, np.flatnonzero(np.diff((wanted - first) // WEEK)) + 1):
-        warm_up = ends[(ends >= week[0] - WARM_UP) & (ends < week[0])]
-        seen = with_steps.between(week[0] - WARM_UP - rules.lookback - INTERVAL, week[-1])
-        jobs.append(partial(_decide_week, seen, rules, warm_up.tolist(), week.tolist()))
-    weeks, sound = len(jobs), sound_history(history, rules.curves)
+    weeks = max((last - first) // WEEK // PARTS, 1)
+    for part in np.split(wanted, np.flatnonzero(np.diff((wanted - first) // (weeks * WEEK))) + 1):
+        warm_up = ends[(ends >= part[0] - WARM_UP) & (ends < part[0])]
+        seen = with_steps.between(part[0] - WARM_UP - rules.lookback - INTERVAL, part[-1])
+        jobs.append(partial(_decide, seen, rules, warm_up.tolist(), part.tolist()))
+    sound = sound_history(history, rules.curves)
     if setting := site_setting(site, model, sound.between(first, last)):
         try_signs = partial(what_if.try_signs, setting, partial(Autopilot, rules), step=site.step_seconds)
-        # These take longest at a short step, so they go first and the cores finish together.
-        jobs[:0] = [partial(try_signs, *stretch) for stretch in what_if.stretches(sound, first, site.step_seconds)]
+        tries = [partial(try_signs, *stretch) for stretch in what_if.stretches(sound, first, site.step_seconds)]
+        # The longer jobs go first, so that the cores finish together.
+        jobs = [*jobs, *tries] if weeks > 1 else [*tries, *jobs]
     cores = cores if len(period) * INTERVAL // site.step_seconds >= WORTH_PROCESSES else 1
     results = list(progress(_run(jobs, cores), "Replaying", len(jobs)))
-    worth = what_if.summarise(results[:-weeks]) if results[:-weeks] else None
-    decisions = [decision for week in results[-weeks:] for decision in week]
+    trials = [result for result in results if isinstance(result, what_if.Trials)]
+    worth = what_if.summarise(trials) if trials else None
+    decisions = [decision for result in results if isinstance(result, list) for decision in result]
     return Replay(period, rules.curves, model, decisions, worth, setting, site.step_seconds, trial is not None)
 
 
@@ -117,7 +122,7 @@ def usable_cores() -> int:
     return min(os.cpu_count() or 1, 8)
 
 
-def _decide_week(history: History, rules: Rules, warm_up: list[Instant], ends: list[Instant]) -> list[Decision]:
+def _decide(history: History, rules: Rules, warm_up: list[Instant], ends: list[Instant]) -> list[Decision]:
     autopilot = Autopilot(rules)
     return [autopilot.decide(history, end) for end in warm_up + ends][len(warm_up) :]
 

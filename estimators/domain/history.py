@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 from zoneinfo import ZoneInfo
 
@@ -57,9 +58,9 @@ class History:
 
     @property
     def end(self) -> Instant:
-        return self.start + len(self) * INTERVAL
+        return self.start + len(self.flow) * INTERVAL
 
-    @property
+    @cached_property
     def steps(self) -> Steps:
         """The readings at the site's step, whatever that is."""
         return Steps(self.start, INTERVAL, self.flow, self.speed, self.lit) if self.fine is None else self.fine
