@@ -18,7 +18,7 @@ control --days 7
 control --scenario long-ramp --days 7
 control --scenario regional --days 7
 control --scenario irregular --days 7
-control --engine sumo --tuning-days 14
+control --engine sumo
 one_minute --engine sumo
 incidents
 mode_shift

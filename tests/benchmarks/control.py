@@ -46,7 +46,7 @@ STRONG_RIVALS = ("timetable", "tuned threshold")
 # Two SUMO runs part for good once one sign is lit, so many short trials pair better than a few long ones.
 USUAL = {
     "own": {"scenario": "default", "history_days": 56, "tuning_days": 56, "seeds": 10, "days": 14},
-    "sumo": {"scenario": "regional", "history_days": 28, "tuning_days": 7, "seeds": 42, "days": 1},
+    "sumo": {"scenario": "regional", "history_days": 28, "tuning_days": 14, "seeds": 42, "days": 1},
 }
 QUICK = {
     "own": {"history_days": 14, "tuning_days": 7, "seeds": 3, "days": 3},
