@@ -9,13 +9,12 @@ import time
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
 from controller.config.loading import Config
 from controller.service.modes import overrides_to_come
-from controller.storage.accounts.database import ACCOUNTS_NAME
+from controller.storage.accounts.restoring import withdraw_access
 from controller.storage.database import copy_database, damage
 from controller.storage.lock import LOCK_NAME, exclusive_use
 from controller.storage.mqtt_session import note_restore
@@ -45,6 +44,7 @@ class Restored(NamedTuple):
     """Where the data that was there before has gone."""
     is_from_elsewhere: bool
     """Whether the broker's queue belongs to another data folder."""
+    account_cautions: list[str]
 
 
 def back_up(folder: Path, archive: Path) -> Manifest:
@@ -91,22 +91,6 @@ def restore_sites(archive: Path, config: Config, site: str | None, replace: bool
     ]
 
 
-def undone_account_changes(restored: Restored, folder: Path) -> list[str]:
-    """What the replaced accounts record and the restored ones do not, such as the revoking of a token."""
-    if not restored.replaced_folder:
-        return []
-    kept = set(_account_changes(folder))
-    return [change[-1] for change in _account_changes(restored.replaced_folder) if change not in kept]
-
-
-def _account_changes(folder: Path) -> list[tuple[int, Instant, str]]:
-    path = folder / ACCOUNTS_NAME
-    if not path.exists() or not path.stat().st_size or damage(path):
-        return []
-    with closing(sqlite3.connect(path)) as sql:  # not as Accounts, which would upgrade the file
-        return sql.execute("SELECT id, time, detail FROM actions WHERE kind = 'account' ORDER BY id").fetchall()
-
-
 def restore(archive: Path, folder: Path, site: str | None, replace: bool) -> Restored:
     """Everything is unpacked and checked before anything is moved, and nothing is deleted."""
     with exclusive_use(folder), tempfile.TemporaryDirectory(prefix=".restoring-", dir=folder) as scratch:
@@ -117,6 +101,7 @@ def restore(archive: Path, folder: Path, site: str | None, replace: bool) -> Res
             made_at, files = _unpack(archive, Path(scratch), site)
         except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError) as error:
             raise InputError(f"{archive} is damaged, or is not a curbwise backup ({error}).") from None
+        cautions = withdraw_access(Path(scratch), folder) if site is None else []
         aside = None
         if present:
             aside = Path(tempfile.mkdtemp(prefix=time.strftime(".replaced-%Y%m%d-%H%M%S-"), dir=folder))
@@ -126,7 +111,7 @@ def restore(archive: Path, folder: Path, site: str | None, replace: bool) -> Res
             path.rename(folder / path.name)
         is_from_elsewhere = site is None and note_restore(folder)
         os.sync()
-    return Restored(made_at, files, aside, is_from_elsewhere)
+    return Restored(made_at, files, aside, is_from_elsewhere, cautions)
 
 
 def _entries(folder: Path) -> list[Path]:

@@ -7,9 +7,7 @@ from typing import Annotated
 import typer
 
 from controller.cli.command import command
-from controller.cli.options import (
-    ConfigOptions,
-)
+from controller.cli.options import ConfigOptions
 from controller.reports.report import Report, told
 
 commands = typer.Typer()
@@ -24,7 +22,7 @@ def restore(
     config: ConfigOptions,
 ) -> Report:
     """Put a backup in place. Stop the service first."""
-    from controller.app.backups import restore_sites, undone_account_changes
+    from controller.app.backups import restore_sites
 
     settings = config.load()
     restored, overrides = restore_sites(file, settings, site, replace)
@@ -35,11 +33,13 @@ def restore(
     )
     if aside:
         report.lines(f"What was there before is in {aside}.")
-    report.lines(f"{'Its mode and overrides' if site else 'Modes, overrides and accounts'} are as they were then.")
+    if site:
+        report.lines("Its mode and overrides are as they were then.")
+    else:
+        report.lines("Modes, overrides and accounts are as they were then, but everyone must sign in again.")
     report.cautions(f"{override} comes back too. If it was cancelled since, cancel it again." for override in overrides)
     if restored.is_from_elsewhere:
         advice = "If this one replaces it, run `curbwise held take-queue` to get what the broker has queued since."
         report.cautions([f"The backup is of another data folder. {advice}"])
-    undone = undone_account_changes(restored, settings.data_folder)
-    report.cautions(f"This change to the accounts is undone, so make it again: {change}." for change in undone)
+    report.cautions(restored.account_cautions)
     return report

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import signal
+import time
 import zipfile
 from contextlib import closing
 
@@ -14,6 +15,9 @@ from controller.adapters.influx.client import Influx
 from controller.config.influx import InfluxSettings
 from controller.core.alarms import AlarmKind
 from controller.core.orders import Mode, Orders, Override
+from controller.storage.accounts import sessions, tokens, users
+from controller.storage.accounts.database import Accounts
+from controller.storage.accounts.roles import Role
 from controller.storage.journal import readings, saved_state
 from controller.storage.journal.readings import Reading
 from estimators.domain.trip_rates import default_trip_rates
@@ -147,12 +151,40 @@ def test_a_restore_names_the_overrides_that_come_back(home, tmp_path):
 def test_a_restore_names_the_account_changes_that_it_undoes(home, tmp_path):
     home.run("token", "create", "olga", "--role", "operator")
     home.run("backup", tmp_path / "b.zip")
-    home.run("token", "revoke", "olga")
+    home.run("token", "create", "omar", "--role", "operator")
     status, _, warnings = home.invoke("restore", tmp_path / "b.zip", "--replace")
-    assert (status, "Created" in warnings) == (0, False)
-    assert "make it again: Revoked token 1 of olga" in " ".join(warnings.split())
+    assert (status, "olga" in warnings) == (0, False)
+    assert "make it again: Created token 2 for omar" in " ".join(warnings.split())
     (home.site().folder.parent / "accounts.sqlite").write_bytes(b"not a database" * 500)
-    assert home.invoke("restore", tmp_path / "b.zip", "--replace")[0] == 0
+    status, _, warnings = home.invoke("restore", tmp_path / "b.zip", "--replace")
+    assert (status, "Revoke again any token" in warnings) == (0, True)
+
+
+def test_a_restore_revives_no_revoked_token_and_no_sign_in(home, tmp_path):
+    folder, now = home.site().folder.parent, int(time.time())
+    with closing(Accounts(folder)) as accounts:
+        users.add(accounts, "olga", Role.OPERATOR, "a long enough password", "test")
+        session = sessions.begin(accounts, "olga", "127.0.0.1", now)
+        leaked, sound = (tokens.create(accounts, "iris", Role.OPERATOR, "test") for _ in range(2))
+    home.run("backup", tmp_path / "b.zip")
+    home.run("token", "revoke", "1")
+    for _ in range(2):  # the second finds the revocation that the first carried over
+        status, _, warnings = home.invoke("restore", tmp_path / "b.zip", "--replace")
+        assert (status, "token" in warnings) == (0, False)
+        with closing(Accounts(folder)) as accounts:
+            assert [bool(tokens.holder(accounts, secret, now)) for secret in (leaked, sound)] == [False, True]
+            assert users.find(accounts, "olga")
+            assert not sessions.holder(accounts, session, now, idle_seconds=60)
+
+
+def test_another_folder_s_revocation_leaves_a_token_of_the_same_number(home, tmp_path):
+    home.run("token", "create", "olga", "--role", "operator")
+    home.run("backup", tmp_path / "b.zip")
+    shutil.rmtree(home.site().folder.parent)
+    home.run("token", "create", "omar", "--role", "operator")
+    home.run("token", "revoke", "omar")
+    home.run("restore", tmp_path / "b.zip", "--replace")
+    assert "olga" in home.run("token", "list")
 
 
 def test_a_restore_deletes_nothing_and_can_be_of_one_site(home, tmp_path):
