@@ -8,6 +8,7 @@ from controller.config.flights import FlightSettings
 from controller.core.alarms import AlarmKind, Part
 from controller.service.alarms import Alarms, Trouble
 from controller.service.runner import SiteRunner
+from controller.service.turns import taking_turns
 from controller.storage.journal import flight_sources, flights, imports
 from controller.storage.journal.database import Journal
 from controller.storage.journal.flight_sources import OWN_TOPIC, Heard
@@ -85,7 +86,8 @@ class FlightWatch:
             running_out = flights.last_scheduled(journal, now + 2 * DAY) < now + NEEDED_AHEAD
             when = now // HOUR if running_out else datetime.fromtimestamp(now, journal.zone).date()
             if self._counted_at != (when, news):
-                self._counted_at, self._seats = (when, news), seat_trouble(journal, now)
+                with taking_turns():  # every site's day begins at once
+                    self._counted_at, self._seats = (when, news), seat_trouble(journal, now)
             found = list(quiet_sources(journal, runner.site.settings.flights, self._started, now))
         if self._seats:
             found.append(Trouble(AlarmKind.FLIGHTS_UNUSUAL, "seats", self._seats))

@@ -1,4 +1,4 @@
-"""Sites decide one at a time. Contending for the interpreter instead takes 100 sites three times as long."""
+"""Sites do their heavy work one at a time. Contending for the interpreter takes 100 sites 3 to 6 times as long."""
 
 import threading
 from collections.abc import Iterator
