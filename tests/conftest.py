@@ -1,11 +1,9 @@
-import os
-from pathlib import Path
-
 import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.field import Field
 from tests.support.home import Home
+from tests.support.public_data import DATA
 from tests.support.servers import InfluxDB, Mosquitto, unavailable
 
 settings.register_profile(
@@ -17,8 +15,7 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def data():
     """Public data that is not part of the project."""
-    folder = Path(__file__).parent.parent / os.environ.get("CURBWISE_TEST_DATA", "../shared/data")
-    return folder.resolve() if folder.is_dir() else unavailable(f"no test data in {folder}; set CURBWISE_TEST_DATA")
+    return DATA if DATA.is_dir() else unavailable(f"no test data in {DATA}; set CURBWISE_TEST_DATA")
 
 
 @pytest.fixture

@@ -17,9 +17,9 @@ from pathlib import Path
 from statistics import median
 
 from tests.support import choices
+from tests.support.public_data import DATA
 
 ROOT = Path(__file__).parents[2]
-DATA = ROOT / os.environ.get("CURBWISE_TEST_DATA", "../shared/data") / "choice"
 CASES = {
     "multinomial": ("multinomial", "swissmetro.dat", 1, 31, ["xlogit"]),
     "large": ("multinomial", "swissmetro.dat", 100, 3, ["xlogit"]),
@@ -59,7 +59,7 @@ def copied(source, copies, folder):
 
 def measure(name, pythons, quick, folder):
     model, file, copies, repeats, peers = CASES[name]
-    path = copied(DATA / file, min(copies, 10) if quick else copies, folder)
+    path = copied(DATA / "choice" / file, min(copies, 10) if quick else copies, folder)
     (folder / "model.toml").write_text(getattr(choices, model.upper()))
     print(f"\n{name:<12}{'log-lik.':>12}{'warm s':>9}{'CPU s':>9}{'× ours':>8}{'whole s':>9}{'CPU s':>8}{'peak MB':>9}")
     ours = None

@@ -6,7 +6,6 @@ reports, and again with its speeds rounded to whole numbers.
 """
 
 import argparse
-import os
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +19,7 @@ from estimators.detectors.fit_curves import fit_curves
 from estimators.detectors.streaks import WINDOW
 from estimators.domain.vocabulary import SpeedUnit
 from tests.support.home import Home
+from tests.support.public_data import DATA
 
 AUSTIN = "--time|Read Date|--date-order|mdy|--flow|Volume|--speed|Speed|--lane|Lane|--where"
 FILES = {
@@ -138,8 +138,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")
     trials = 30 if parser.parse_args().quick else 300
-    data = Path(os.environ.get("CURBWISE_TEST_DATA", "../shared/data")).resolve()
-    for name, history in real_histories(data).items():
+    for name, history in real_histories(DATA).items():
         share, intervals = false_alarm_share(history)
         rounded, _ = false_alarm_share(in_whole_numbers(history))
         print(f"{name}: false alarms in {share:.2%} of {intervals} intervals, and {rounded:.2%} in whole numbers")

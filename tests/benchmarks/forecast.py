@@ -8,7 +8,6 @@ LightGBM is looked for on PYTHONPATH, and is left out if it is not there.
 """
 
 import argparse
-import os
 from importlib.util import find_spec
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -21,6 +20,7 @@ from estimators.demand.chain import default_chain
 from estimators.demand.series import Series
 from estimators.domain.public_holidays import PublicHolidays
 from tests.benchmarks import forecast_series
+from tests.support.public_data import DATA
 
 QUICK_DAYS = 14
 HEADER = "Series", "Minutes", "RMSE", "Boosting's", "Lower by", "95% interval", "In the band", "On holidays"
@@ -73,15 +73,15 @@ def main():
     parser.add_argument("--set", choices=["design", "held-out", "first-holiday"])
     parser.add_argument("--quick", action="store_true", help=f"score only {QUICK_DAYS} days of each series")
     options = parser.parse_args()
-    if "CURBWISE_TEST_DATA" not in os.environ:
+    if not DATA.is_dir():
         parser.error("set CURBWISE_TEST_DATA to the folder of public data")
     if options.set == "held-out" and not options.packages:
         parser.error("the held-out series need --packages")
-    data, boosting = Path(os.environ["CURBWISE_TEST_DATA"]), find_spec("lightgbm") is not None
+    boosting = find_spec("lightgbm") is not None
     sets = {
-        "design": forecast_series.design_cases(data, options.packages),
+        "design": forecast_series.design_cases(DATA, options.packages),
         "held-out": forecast_series.held_out_cases(options.packages) if options.packages else (),
-        "first-holiday": forecast_series.first_holiday_cases(data),
+        "first-holiday": forecast_series.first_holiday_cases(DATA),
     }
     for name in [options.set] if options.set else sets:
         print(f"\n{name}\n\n| {' | '.join(HEADER)} |\n{'|---' * len(HEADER)}|")

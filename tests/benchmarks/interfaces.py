@@ -28,11 +28,12 @@ from tests.support import choices
 from tests.support.console import api_client
 from tests.support.field import Field
 from tests.support.home import Home
+from tests.support.public_data import DATA
 from tests.support.servers import Mosquitto
 
 DAYS = (14, 365, 3650)
 LONGEST_SIMULATION = 364
-CHOICE_DATA = Path(os.environ.get("CURBWISE_TEST_DATA", "../shared/data")).resolve() / "choice/swissmetro.dat"
+CHOICE_DATA = DATA / "choice/swissmetro.dat"
 COMMANDS = """
 --help
 init --config other.toml

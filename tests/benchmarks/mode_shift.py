@@ -31,11 +31,11 @@ from simulators.airport.own_engine import Airport
 from simulators.policies.hindsight import Hindsight
 from simulators.trial.record import Trial
 from simulators.trial.rules import dark_sign
-from tests.benchmarks.choice import DATA
 from tests.benchmarks.control import PENALTY_MINUTES, Bench, mean_of, progress, share_of
+from tests.support.public_data import DATA
 
 PICK_UPS_MOVE = Scenario(passengers={"modes": {"ride_hail": {"from_airport": {"departures": 1, "arrivals": 0}}}})
-DFW = DATA.parent / "dfw/counts.csv"
+DFW = DATA / "dfw/counts.csv"
 SIZES = (0.7, 1, 1.3)
 PER_DAY = DAY // INTERVAL
 

@@ -7,7 +7,6 @@ paired with itself half a day later.
 """
 
 import argparse
-import os
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -24,6 +23,7 @@ from estimators.domain.vocabulary import DAY, DIVERSIONS, INTERVAL
 from estimators.site.trust import WARNING_HORIZON
 from tests.benchmarks.detectors import real_histories
 from tests.support.home import Home
+from tests.support.public_data import DATA
 
 AHEAD = WARNING_HORIZON // INTERVAL
 
@@ -54,7 +54,7 @@ def judge(rules, history, first):
 
 def main():
     argparse.ArgumentParser(description=__doc__).parse_args()
-    for name, history in real_histories(Path(os.environ.get("CURBWISE_TEST_DATA", "../shared/data"))).items():
+    for name, history in real_histories(DATA).items():
         if "Lane=" in name:
             continue
         history, first = paired(history), len(history.times) // 2
