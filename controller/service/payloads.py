@@ -20,6 +20,8 @@ from estimators.errors import InputError
 
 MAX_BYTES = 4096
 MAX_FLIGHTS_BYTES = 8 * 2**20
+MAX_MEASURE = 1_000_000
+"""Of a count or a speed. Sums and products of far greater ones would overflow."""
 
 
 def _believable(time: datetime) -> datetime:
@@ -44,7 +46,7 @@ def _blank_as_none(speed: Any) -> Any:
 
 
 Time = Annotated[AwareDatetime, AfterValidator(_believable)]
-Measure = Annotated[float, Field(ge=0, le=1e6, allow_inf_nan=False), BeforeValidator(_not_a_truth_value)]
+Measure = Annotated[float, Field(ge=0, le=MAX_MEASURE, allow_inf_nan=False), BeforeValidator(_not_a_truth_value)]
 
 
 class _Reading(BaseModel):

@@ -202,7 +202,7 @@ def _frozen_spells(i: int, lane: Lane, track: _Track) -> Iterator[Spell]:
     all_repeats = repeats.sum()
     for first, last in _runs(repeats, least):
         others = track.others_speed_kmh[first - 1 : last]
-        change = np.nan_to_num(np.abs(np.diff(np.log(others))))
+        change = np.nan_to_num(np.abs(np.diff(np.log(np.maximum(others, 1e-4)))))
         # How often this lane repeats itself at other times. In steady traffic it may do so twice as often.
         chance = (all_repeats - (last - first) + 2) / (len(repeats) - (last - first) + 4)
         surprise = np.minimum(5 * change - np.log(min(2 * chance, 0.9)), MOST_SURPRISE)

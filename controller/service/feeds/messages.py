@@ -12,6 +12,7 @@ import numpy as np
 
 from controller.config.feeds import FeedSettings
 from controller.service.mapping import Row, decode, find_rows
+from controller.service.payloads import MAX_MEASURE
 from controller.storage.journal.samples import Sample
 from estimators.detectors.samples import on_grid
 from estimators.domain.vocabulary import EARLIEST, LATEST, Instant, SpeedUnit, Stamp
@@ -46,7 +47,7 @@ def read_message(feed: FeedSettings, topic: str, payload: bytes, zone: ZoneInfo,
             places[start] = places.get(start, 0) + 1
             unnamed = places[start] if by_place else row.find(SERIES if feed.measurement else None)
             lane = lane_name(topic, _required(row, "lane", feed.lane) if feed.lane else unnamed)
-            speed = read_number(row.find(feed.speed))
+            speed = read_measure(row.find(feed.speed))
             speed = speed and speed * (feed.speed_unit or unit).in_kmh / unit.in_kmh
             if feed.seconds:
                 read.samples.append(Sample(lane, start, feed.seconds, _count(feed, row, read.causes), speed))
@@ -66,6 +67,11 @@ def read_number(value: Any) -> float | None:
         with suppress(ValueError, OverflowError):
             return float(value) if math.isfinite(float(value)) else None
     return None
+
+
+def read_measure(value: Any) -> float | None:
+    number = read_number(value)
+    return None if number is None or abs(number) > MAX_MEASURE else number
 
 
 def read_time(value: Any, zone: ZoneInfo, now: Instant) -> float:
@@ -107,9 +113,9 @@ def lane_name(topic: str, name: Any) -> str:
 
 def _count(feed: FeedSettings, row: Row, causes: list[str]) -> float | None:
     """None where the row has no count. The sample is still kept, so that the lane shows as missing."""
-    count = read_number(row.find(feed.flow))
+    count = read_measure(row.find(feed.flow))
     if count is None or count < 0:
-        causes.append(f"flow: there is no count of 0 or more at {feed.flow}")
+        causes.append(f"flow: there is no count from 0 to {MAX_MEASURE:,} at {feed.flow}")
         return None
     return count * feed.vehicles_per_flow
 

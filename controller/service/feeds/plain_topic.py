@@ -15,7 +15,7 @@ from statistics import fmean, median_low
 from typing import Literal, NamedTuple
 
 from controller.core.timekeeping import is_current
-from controller.service.feeds.messages import read_number, read_time
+from controller.service.feeds.messages import read_measure, read_time
 from controller.service.mapping import Row, decode
 from controller.service.payloads import MAX_BYTES
 from controller.storage.journal import readings, step_readings
@@ -143,7 +143,7 @@ def _read(journal: Journal, roadway: Roadway, payload: bytes, step: int, now: In
         time = read_time(row.find("time"), journal.zone, now)
     except InputError:
         return None
-    flow, speed = read_number(row.find("flow")), read_number(row.find("speed"))
+    flow, speed = read_measure(row.find("flow")), read_measure(row.find("speed"))
     unreadable = speed is None and row.find("speed") and not isinstance(row.find("speed"), float)  # NaN is none
     if flow is None or flow < 0 or unreadable or (speed or 0) < 0:
         return None

@@ -80,7 +80,7 @@ def test_listening_suggests_a_table_that_can_be_pasted_in(home, mosquitto):
         ("radar/a lane 1", 60, 9, 21)
     ]
     home.configure(mosquitto, tables=heard["toml"].replace('"count"', '"cnt"'))
-    assert "no count of 0 or more at cnt" in home.invoke("feeds", "listen", "radar/+", "--seconds", 0.5)[2]
+    assert "no count from 0 to 1,000,000 at cnt" in home.invoke("feeds", "listen", "radar/+", "--seconds", 0.5)[2]
     assert "Nothing came on loop/#" in home.refusal("feeds", "listen", "loop/#", "--seconds", 0.5)
 
 

@@ -214,7 +214,8 @@ def test_a_total_on_its_own_topic_is_not_counted_again(bench):
         ({"time": 12, "flow": 3}, "between 1990 and 2100"),
         ({"time": T + 7 * HOUR, "flow": 3}, "421 minutes from now"),
         ({"time": T - 15 * DAY, "flow": 3}, "older than keep_samples_days"),
-        ({"time": T - 60, "volume": 3}, "no count of 0 or more at flow"),
+        ({"time": T - 60, "volume": 3}, "no count from 0 to 1,000,000 at flow"),
+        ({"time": T - 60, "flow": 1e200}, "no count from 0 to 1,000,000 at flow"),
         ("hello", "not a JSON object"),
     ],
 )

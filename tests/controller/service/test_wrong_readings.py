@@ -103,6 +103,15 @@ def test_a_steady_delay_is_learned_and_the_message_holds_through_a_restart(wall,
     assert wall.tick(T + 12 * INTERVAL + (most + 3) * MINUTE).message is NONE
 
 
+def test_an_absurd_count_after_two_lanes_is_set_aside_and_holds_up_nothing(wall, home):
+    for lane in ((90, 21), (70, 24)):
+        wall.send(T - INTERVAL, arrivals=lane)
+    wall.now = T + INTERVAL + 5
+    wall.send(T, arrivals=(1e200, 23), departures=JAMMED)
+    assert wall.tick(T + INTERVAL + 4 * MINUTE).source == "failsafe"
+    assert any("1e+200" in row["content"] for row in home.export("set-aside"))
+
+
 def test_one_straggler_does_not_put_off_the_fail_safe(wall):
     play(wall, 0, 3)
     wall.now = T + 4 * INTERVAL + 10 * MINUTE
