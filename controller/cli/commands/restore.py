@@ -36,7 +36,7 @@ def restore(
     if site:
         report.lines("Its mode and overrides are as they were then.")
     else:
-        report.lines("Modes, overrides and accounts are as they were then, but everyone must sign in again.")
+        report.lines("Modes and overrides are as they were then. Everyone must sign in again.")
     report.cautions(f"{override} comes back too. If it was cancelled since, cancel it again." for override in overrides)
     if restored.is_from_elsewhere:
         advice = "If this one replaces it, run `curbwise held take-queue` to get what the broker has queued since."

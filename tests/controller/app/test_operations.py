@@ -157,7 +157,7 @@ def test_a_restore_names_the_account_changes_that_it_undoes(home, tmp_path):
     assert "make it again: Created token 2 for omar" in " ".join(warnings.split())
     (home.site().folder.parent / "accounts.sqlite").write_bytes(b"not a database" * 500)
     status, _, warnings = home.invoke("restore", tmp_path / "b.zip", "--replace")
-    assert (status, "Revoke again any token" in warnings) == (0, True)
+    assert (status, "Nothing here says what became" in warnings) == (0, True)
 
 
 def test_a_restore_revives_no_revoked_token_and_no_sign_in(home, tmp_path):
@@ -175,6 +175,31 @@ def test_a_restore_revives_no_revoked_token_and_no_sign_in(home, tmp_path):
             assert [bool(tokens.holder(accounts, secret, now)) for secret in (leaked, sound)] == [False, True]
             assert users.find(accounts, "olga")
             assert not sessions.holder(accounts, session, now, idle_seconds=60)
+
+
+def test_a_restore_gives_no_person_back_what_was_taken_from_them(home, tmp_path):
+    folder, old, new = home.site().folder.parent, "the password that leaked", "the password since then"
+    before = {"ada": Role.ADMIN, "left": Role.OPERATOR, "lowered": Role.ADMIN, "raised": Role.VIEWER}
+    with closing(Accounts(folder)) as accounts:
+        for name, role in before.items():
+            users.add(accounts, name, role, old, "test")
+        token = tokens.create(accounts, "lowered", Role.ADMIN, "test")
+        home.run("backup", tmp_path / "b.zip")
+        users.set_password(accounts, "ada", new, "test")
+        users.remove(accounts, "left", "test")
+        users.set_role(accounts, "lowered", Role.VIEWER, "test")
+        users.set_role(accounts, "raised", Role.OPERATOR, "test")
+    to_do = []
+    for _ in range(2):
+        status, _, warnings = home.invoke("restore", tmp_path / "b.zip", "--replace")
+        to_do += re.findall(r"make it again: (.*?)\.", " ".join(warnings.split()))
+        with closing(Accounts(folder)) as accounts:
+            roles = {user.name: user.role for user in users.everyone(accounts)}
+            assert (status, roles) == (0, {"ada": Role.ADMIN, "lowered": Role.VIEWER, "raised": Role.VIEWER})
+            assert [bool(users.verify(accounts, "ada", password)) for password in (old, new)] == [False, True]
+            assert tokens.holder(accounts, token, T).role is Role.VIEWER
+            assert accounts.query("SELECT operator FROM actions WHERE detail = 'Removed left'") == [("test",)]
+    assert to_do == ["Changed raised from viewer to operator"]
 
 
 def test_another_folder_s_revocation_leaves_a_token_of_the_same_number(home, tmp_path):
