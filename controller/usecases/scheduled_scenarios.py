@@ -17,9 +17,10 @@ from controller.usecases.auditing import DATA_KIND, operator
 from controller.usecases.calendar import Editor, command_line_editor, find_entry
 from controller.usecases.models import load_model
 from controller.usecases.scheduled_seats import with_seats_shown
+from estimators.access.airport import Airport
 from estimators.access.model import AccessModel
 from estimators.access.scenario import Scenario
-from estimators.access.shifts import cancelled_edits, seat_growth, shift_between, weighed_edits
+from estimators.access.shifts import cancelled_edits, included_edits, seat_growth, shift_between, weighed_edits
 from estimators.access.vehicles import Outcome
 from estimators.domain.calendar import MAX_REASON, Entry, Version
 from estimators.domain.local_time import date_and_time
@@ -124,13 +125,17 @@ def install(site: Site, path: Path | None, shares: Path | None, corrected: bool)
         old, copy = installed_airport.installed_model(site), installed_airport.installed_copy(site)
         before_edits = copy.before_edits if copy else None
     today, cancelled = (old.outcome(), cancelled_edits(old, model)) if old else (None, None)
-    if corrected or not path or (before_edits and not weighed_edits(before_edits, model.airport)):
+    is_correction = corrected or not path or (before_edits and not weighed_edits(before_edits, model.airport))
+    if is_correction:
         before_edits, cancelled = None, None
     elif old and cancelled:
         before_edits = before_edits or old.airport
     with suppress(InputError):  # and a fit that cannot be read drives no forecast
         fitted = load_model(site)
     with site.open_journal() as journal, journal.transaction():
+        if old and not is_correction:
+            with placed(str(path)):
+                _refuse_scheduled_changes(old.airport, model.airport, calendar.standing(journal, now))
         _under(model, scenarios_at(journal, now))
         editor = Editor(site, journal, now, operator())
         work_out_again(editor, model, now)
@@ -139,6 +144,16 @@ def install(site: Site, path: Path | None, shares: Path | None, corrected: bool)
         actions.store(journal, actions.Action(editor.operator, DATA_KIND, detail), now)
         installed_airport.install(site, model, path, before_edits)
     return Installed(today, model.outcome(), cancelled, scheduled, bool(fitted and fitted.dynamics))
+
+
+def _refuse_scheduled_changes(old: Airport, new: Airport, versions: Iterable[Version]) -> None:
+    for version in versions:
+        if version.entry.scenario and (keys := included_edits(old, new, _scenario_of(version.entry))):
+            raise InputError(
+                f"{'.'.join(keys[0])} is edited, but the scheduled scenario {version.entry.reason!r} changes it too, "
+                "and is laid over this file. Put it back, or first run "
+                f"`curbwise choice withdraw {version.id} --mistake`. If the old value was wrong, add --corrected."
+            )
 
 
 def _scenario_of(entry: Entry) -> Scenario:

@@ -15,13 +15,13 @@ Changes = dict[Key, tuple[Any, Any]]
 
 
 def inputs(airport: Airport) -> dict[Key, Any]:
-    return dict(_leaves(airport.model_dump(), ()))
+    return dict(leaves(airport.model_dump()))
 
 
-def _leaves(value: Any, key: Key) -> Iterator[tuple[Key, Any]]:
+def leaves(value: Any, key: Key = ()) -> Iterator[tuple[Key, Any]]:
     if isinstance(value, Mapping):
         for name, inner in value.items():
-            yield from _leaves(inner, (*key, name))
+            yield from leaves(inner, (*key, name))
     else:
         yield key, value
 
@@ -31,7 +31,7 @@ def _marked_assumed(table: Mapping[str, Any], key: Key) -> Iterator[Key]:
         if isinstance(item, Mapping) and not isinstance(item, InlineTable):
             yield from _marked_assumed(item, (*key, name))
         elif "assumed" in item.trivia.comment:
-            yield from (inner for inner, _ in _leaves(item, (*key, name)))
+            yield from (inner for inner, _ in leaves(item, (*key, name)))
 
 
 @cache

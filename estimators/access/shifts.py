@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from estimators.access.airport import Airport
-from estimators.access.assumptions import Changes, Key, changed_inputs
+from estimators.access.assumptions import Changes, Key, changed_inputs, leaves
 from estimators.access.model import AccessModel
 from estimators.access.scenario import Scenario
 from estimators.access.vehicles import Outcome
@@ -48,6 +48,22 @@ def cancelled_edits(old: AccessModel, new: AccessModel) -> Outcome | None:
             if np.abs(shift_between(today, edited).daily_shares - 1).max() >= NOTICEABLE:
                 return edited
     return None
+
+
+def included_edits(old: Airport, new: Airport, scenario: Scenario) -> list[Key]:
+    """The edits that the scenario would make a second time: to a value that it sets, or to one that it builds on."""
+    sets = {_folded(key): value for key, value in leaves(scenario.model_dump())}
+    builds_on = {name.casefold() for name in scenario.change}
+    return [
+        key
+        for key, (_, value) in changed_inputs(old, new).items()
+        if (key[0] in ("values", "zones") and key[-1].casefold() in builds_on)
+        or (len(key) > 1 and value is not None and sets.get(_folded(key)) == value)
+    ]
+
+
+def _folded(key: Key) -> Key:
+    return tuple(name.strip().casefold() for name in key)
 
 
 def _is_weighed(key: Key) -> bool:

@@ -157,6 +157,27 @@ def test_a_scenario_cannot_be_withdrawn_from_under_one_that_needs_it(home):
     assert len(home.json("choice", "scheduled")["changes"]) == 2
 
 
+@pytest.mark.parametrize(
+    ("scenario", "was", "now", "key"),
+    [
+        (DEARER, "terminal_parking_per_day = 30", "terminal_parking_per_day = 40", "values.terminal_parking_per_day"),
+        ("[values]\ntransit_fare = 0", "transit_fare = 4", "transit_fare = 0", "values.transit_fare"),
+        (PICK_UPS, "{ arrivals = 1.0 } # assumed: leave it out", "{ departures = 1.0 } #", "ride_hail.from_airport"),
+    ],
+)
+def test_an_airport_that_already_includes_a_scheduled_scenario_is_refused(home, scenario, was, now, key):
+    home.run("choice", "airport", "init")
+    text = (home.folder / "airport.toml").read_text().replace("taxi_base = 6", "taxi_base = 7")
+    home.run("choice", "schedule", home.write("change.toml", scenario), "--from", DAY)
+    home.run("choice", "airport", "install", home.write("unrelated.toml", text))
+    scheduled, included = home.json("choice", "scheduled"), home.write("included.toml", text.replace(was, now))
+    refusal = home.refusal("choice", "airport", "install", included)
+    assert key in refusal
+    assert "choice withdraw 1 --mistake" in refusal
+    assert home.json("choice", "scheduled") == scheduled
+    home.run("choice", "airport", "install", included, "--corrected")
+
+
 def test_a_scenarios_entry_takes_no_second_change_of_demand(home):
     home.run("choice", "schedule", home.write("move.toml", PICK_UPS), "--from", DAY)
     with home.site().open_journal() as journal:
