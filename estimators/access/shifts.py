@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from estimators.access.airport import Airport
-from estimators.access.assumptions import Changes, Key, changed_inputs, leaves
+from estimators.access.assumptions import Changes, Key, changed_inputs, inputs, leaves
 from estimators.access.model import AccessModel
 from estimators.access.scenario import Scenario
 from estimators.access.vehicles import Outcome
@@ -53,6 +53,9 @@ def cancelled_edits(old: AccessModel, new: AccessModel) -> Outcome | None:
 def included_edits(old: Airport, new: Airport, scenario: Scenario) -> list[Key]:
     """The edits that the scenario would make a second time: to a value that it sets, or to one that it builds on."""
     sets = {_folded(key): value for key, value in leaves(scenario.model_dump())}
+    with suppress(InputError):  # it may need an earlier scenario
+        # As an airport holds them, since a number may become a formula, or one for each hour.
+        sets |= {_folded(key): value for key, value in inputs(scenario.applied_to(new)).items() if _folded(key) in sets}
     builds_on = {name.casefold() for name in scenario.change}
     return [
         key

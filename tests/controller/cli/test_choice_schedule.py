@@ -163,6 +163,9 @@ def test_a_scenario_cannot_be_withdrawn_from_under_one_that_needs_it(home):
         (DEARER, "terminal_parking_per_day = 30", "terminal_parking_per_day = 40", "values.terminal_parking_per_day"),
         ("[values]\ntransit_fare = 0", "transit_fare = 4", "transit_fare = 0", "values.transit_fare"),
         (PICK_UPS, "{ arrivals = 1.0 } # assumed: leave it out", "{ departures = 1.0 } #", "ride_hail.from_airport"),
+        ("[services.bus]\nper_hour = 20", "per_hour = [2, 0,", "per_hour = 20 #", "services.bus.per_hour"),
+        ("[passengers.modes.taxi]\nout_of_vehicle_minutes = 9", "minutes = 6 ", "minutes = 9 ", "taxi.out_of_vehicle"),
+        ("[passengers]\ntransfer_penalty_minutes = [5, 6]", "[10.9, 16.7]", "[5, 6]", "passengers.transfer_penalty"),
     ],
 )
 def test_an_airport_that_already_includes_a_scheduled_scenario_is_refused(home, scenario, was, now, key):
