@@ -101,7 +101,8 @@ def restore(archive: Path, folder: Path, site: str | None, replace: bool) -> Res
             made_at, files = _unpack(archive, Path(scratch), site)
         except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError) as error:
             raise InputError(f"{archive} is damaged, or is not a curbwise backup ({error}).") from None
-        cautions = withdraw_access(Path(scratch), folder) if site is None else []
+        replaced = sorted(folder.glob(".replaced-*"), key=lambda path: path.stat().st_mtime_ns)
+        cautions = withdraw_access(Path(scratch), folder, replaced) if site is None else []
         aside = None
         if present:
             aside = Path(tempfile.mkdtemp(prefix=time.strftime(".replaced-%Y%m%d-%H%M%S-"), dir=folder))

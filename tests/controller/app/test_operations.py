@@ -202,6 +202,46 @@ def test_a_restore_gives_no_person_back_what_was_taken_from_them(home, tmp_path)
     assert to_do == ["Changed raised from viewer to operator"]
 
 
+def test_a_newer_backup_after_an_older_one_keeps_its_promotions_and_revives_nobody(home, tmp_path):
+    folder, old, new = home.site().folder.parent, "the password that leaked", "the password since then"
+    with closing(Accounts(folder)) as accounts:
+        for name, role in {"ada": Role.ADMIN, "raised": Role.VIEWER, "lowered": Role.VIEWER}.items():
+            users.add(accounts, name, role, old, "test")
+        home.run("backup", tmp_path / "older.zip")
+        for name in ("left", "new"):
+            users.add(accounts, name, Role.OPERATOR, old, "test")
+        for name in ("raised", "lowered"):
+            users.set_role(accounts, name, Role.ADMIN, "test")
+        token = tokens.create(accounts, "iris", Role.OPERATOR, "test")
+        home.run("backup", tmp_path / "newer.zip")
+        users.remove(accounts, "left", "test")
+        users.set_password(accounts, "new", new, "test")
+        users.set_role(accounts, "lowered", Role.OPERATOR, "test")
+        tokens.revoke(accounts, "iris", "test")
+    warnings = " ".join(home.invoke("restore", tmp_path / "older.zip", "--replace")[2].split())
+    assert ("Added new" in warnings, "left" in warnings, "iris" in warnings) == (True, False, False)
+    for _ in range(2):
+        status, _, warnings = home.invoke("restore", tmp_path / "newer.zip", "--replace")
+        assert (status, warnings) == (0, "")
+        with closing(Accounts(folder)) as accounts:
+            roles = {user.name: user.role for user in users.everyone(accounts)}
+            assert roles == {"ada": "admin", "raised": "admin", "lowered": "operator", "new": "operator"}
+            assert [bool(users.verify(accounts, "new", password)) for password in (old, new)] == [False, True]
+            assert not tokens.holder(accounts, token, T)
+            assert accounts.query("SELECT count(*) FROM actions WHERE detail = 'Removed left'") == [(1,)]
+
+
+def test_a_restore_says_when_it_leaves_no_admin(home, tmp_path):
+    folder, password = home.site().folder.parent, "a long enough password"
+    with closing(Accounts(folder)) as accounts:
+        users.add(accounts, "ada", Role.ADMIN, password, "test")
+        home.run("backup", tmp_path / "b.zip")
+        users.add(accounts, "bob", Role.ADMIN, password, "test")
+        users.remove(accounts, "ada", "test")
+    assert "Nobody is an admin now" in " ".join(home.invoke("restore", tmp_path / "b.zip", "--replace")[2].split())
+    assert "ada" not in home.run("user", "list")
+
+
 def test_another_folder_s_revocation_leaves_a_token_of_the_same_number(home, tmp_path):
     home.run("token", "create", "olga", "--role", "operator")
     home.run("backup", tmp_path / "b.zip")
