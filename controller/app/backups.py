@@ -81,14 +81,18 @@ def back_up(folder: Path, archive: Path) -> Manifest:
 
 
 def restore_sites(archive: Path, config: Config, site: str | None, replace: bool) -> tuple[Restored, list[str]]:
-    """Also names each override that comes back with the data."""
-    restored = restore(archive, config.data_folder, site, replace)
-    return restored, [
-        f"{each.name}: {override}"
-        for each in all_sites(config)
-        if site in (None, each.name) and each.journal_path.exists()
-        for override in overrides_to_come(each, int(time.time()))
-    ]
+    """Also warns of each override that comes back with the data, and of each site that cannot be opened."""
+    restored, cautions = restore(archive, config.data_folder, site, replace), list[str]()
+    for each in all_sites(config):
+        if site in (None, each.name) and each.journal_path.exists():
+            try:
+                cautions += [
+                    f"{each.name}: {override} comes back too. If it was cancelled since, cancel it again."
+                    for override in overrides_to_come(each, int(time.time()))
+                ]
+            except InputError as error:  # the data is in place by now, so the rest must still be told
+                cautions.append(f"{each.name} is restored, but cannot be opened, so check its overrides later. {error}")
+    return restored, cautions
 
 
 def restore(archive: Path, folder: Path, site: str | None, replace: bool) -> Restored:

@@ -25,7 +25,7 @@ def restore(
     from controller.app.backups import restore_sites
 
     settings = config.load()
-    restored, overrides = restore_sites(file, settings, site, replace)
+    restored, site_cautions = restore_sites(file, settings, site, replace)
     made, aside = datetime.fromtimestamp(restored.made_at, UTC), restored.replaced_folder
     report = told(
         {"made_at": made.isoformat(), "files": restored.files, "replaced": aside and str(aside)},
@@ -37,7 +37,7 @@ def restore(
         report.lines("Its mode and overrides are as they were then.")
     else:
         report.lines("Modes and overrides are as they were then. Everyone must sign in again.")
-    report.cautions(f"{override} comes back too. If it was cancelled since, cancel it again." for override in overrides)
+    report.cautions(site_cautions)
     if restored.is_from_elsewhere:
         advice = "If this one replaces it, run `curbwise held take-queue` to get what the broker has queued since."
         report.cautions([f"The backup is of another data folder. {advice}"])

@@ -148,6 +148,15 @@ def test_a_restore_names_the_overrides_that_come_back(home, tmp_path):
     assert "main: olga's Use Arrivals from 2090-06-01 22:00 to 2090-06-02 02:00" in " ".join(warnings.split())
 
 
+def test_a_restore_that_does_not_suit_the_configuration_still_says_what_it_did(home, tmp_path):
+    home.run("import", "readings", home.write("r.csv", "time,roadway,flow,speed\n2025-06-02 08:00,arrivals,90,21\n"))
+    home.run("backup", tmp_path / "b.zip")
+    home.run("token", "create", "omar", "--role", "operator")
+    status, told, warnings = home.configure(unit="km/h").invoke("restore", tmp_path / "b.zip", "--replace")
+    assert (status, "What was there before" in told) == (0, True)
+    assert re.search("holds speeds in mph.*make it again: Created token 1 for omar", " ".join(warnings.split()))
+
+
 def test_a_restore_names_the_account_changes_that_it_undoes(home, tmp_path):
     home.run("token", "create", "olga", "--role", "operator")
     home.run("backup", tmp_path / "b.zip")
