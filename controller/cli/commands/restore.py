@@ -36,7 +36,7 @@ def restore(
     if site:
         report.lines("Its mode and overrides are as they were then.")
     else:
-        report.lines("Modes and overrides are as they were then. Everyone must sign in again.")
+        report.lines("Modes, overrides and accounts are as they were then, less any access that was taken away since.")
     report.cautions(site_cautions)
     if restored.is_from_elsewhere:
         advice = "If this one replaces it, run `curbwise held take-queue` to get what the broker has queued since."

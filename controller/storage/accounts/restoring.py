@@ -29,11 +29,12 @@ class _Accounts(NamedTuple):
     roles: dict[str, Role]
     password_hashes: dict[str, str]
     token_roles: dict[int, Role]
+    session_digests: set[bytes]
     changes: list[_Change]
 
 
 def withdraw_access(restored_folder: Path, present_folder: Path, replaced_folders: Iterable[Path]) -> list[str]:
-    """Ends the restored sign-ins, and takes away what was taken away since. Gives what is left for a person to do.
+    """Takes away again what was taken away since the backup. Gives what is left for a person to do.
 
     `replaced_folders` are what earlier restores moved aside, oldest first. They alone know what became of someone
     whom an older backup lacked.
@@ -46,7 +47,6 @@ def withdraw_access(restored_folder: Path, present_folder: Path, replaced_folder
     unknown: set[str | int] = {*restored.roles, *restored.token_roles}
     if _is_readable(path):
         with closing(sqlite3.connect(path)) as sql, sql:
-            sql.execute("DELETE FROM sessions")
             for witness, since in [*replaced, (present, 0)]:
                 later = [each for each in witness.changes if each.time >= since and each not in restored.changes]
                 limits = _limit_all(sql, restored, witness, later)
@@ -87,6 +87,9 @@ def _limit_all(
 def _limit_person(
     sql: sqlite3.Connection, name: str, role: Role, witness: _Accounts, later: list[_Change]
 ) -> list[_Change]:
+    sessions = sql.execute("SELECT digest FROM sessions WHERE name = ?", (name,)).fetchall()
+    ended = [(digest,) for (digest,) in sessions if digest not in witness.session_digests]
+    sql.executemany("DELETE FROM sessions WHERE digest = ?", ended)
     if (removals := _saying(later, f"Removed {name}")) or name not in witness.roles:
         sql.execute("DELETE FROM users WHERE name = ?", (name,))
         return removals[:1]
@@ -155,12 +158,13 @@ def _is_readable(path: Path) -> bool:
 
 def _read(path: Path) -> _Accounts:
     if not _is_readable(path):
-        return _Accounts({}, {}, {}, [])
+        return _Accounts({}, {}, {}, set(), [])
     with closing(sqlite3.connect(path)) as sql:
         changes = sql.execute("SELECT time, operator, detail, reason FROM actions WHERE kind = 'account' ORDER BY id")
         return _Accounts(
             {name: Role(role) for name, role in sql.execute("SELECT name, role FROM users")},
             dict(sql.execute("SELECT name, password_hash FROM users")),
             {number: Role(role) for number, role in sql.execute("SELECT id, role FROM tokens")},
+            {digest for (digest,) in sql.execute("SELECT digest FROM sessions")},
             [_Change(*row) for row in changes],
         )

@@ -169,13 +169,14 @@ def test_a_restore_names_the_account_changes_that_it_undoes(home, tmp_path):
     assert (status, "Nothing here says what became" in warnings) == (0, True)
 
 
-def test_a_restore_revives_no_revoked_token_and_no_sign_in(home, tmp_path):
+def test_a_restore_revives_no_revoked_token_and_no_ended_sign_in(home, tmp_path):
     folder, now = home.site().folder.parent, int(time.time())
     with closing(Accounts(folder)) as accounts:
         users.add(accounts, "olga", Role.OPERATOR, "a long enough password", "test")
-        session = sessions.begin(accounts, "olga", "127.0.0.1", now)
+        ended, still_open = (sessions.begin(accounts, "olga", "127.0.0.1", now) for _ in range(2))
         leaked, sound = (tokens.create(accounts, "iris", Role.OPERATOR, "test") for _ in range(2))
-    home.run("backup", tmp_path / "b.zip")
+        home.run("backup", tmp_path / "b.zip")
+        sessions.end(accounts, ended)
     home.run("token", "revoke", "1")
     for _ in range(2):  # the second finds the revocation that the first carried over
         status, _, warnings = home.invoke("restore", tmp_path / "b.zip", "--replace")
@@ -183,7 +184,8 @@ def test_a_restore_revives_no_revoked_token_and_no_sign_in(home, tmp_path):
         with closing(Accounts(folder)) as accounts:
             assert [bool(tokens.holder(accounts, secret, now)) for secret in (leaked, sound)] == [False, True]
             assert users.find(accounts, "olga")
-            assert not sessions.holder(accounts, session, now, idle_seconds=60)
+            assert not sessions.holder(accounts, ended, now, idle_seconds=60)
+            assert sessions.holder(accounts, still_open, now, idle_seconds=60).name == "olga"
 
 
 def test_a_restore_gives_no_person_back_what_was_taken_from_them(home, tmp_path):
@@ -192,6 +194,7 @@ def test_a_restore_gives_no_person_back_what_was_taken_from_them(home, tmp_path)
     with closing(Accounts(folder)) as accounts:
         for name, role in before.items():
             users.add(accounts, name, role, old, "test")
+            sessions.begin(accounts, name, "127.0.0.1", int(time.time()))
         token = tokens.create(accounts, "lowered", Role.ADMIN, "test")
         home.run("backup", tmp_path / "b.zip")
         users.set_password(accounts, "ada", new, "test")
@@ -207,6 +210,7 @@ def test_a_restore_gives_no_person_back_what_was_taken_from_them(home, tmp_path)
             assert (status, roles) == (0, {"ada": Role.ADMIN, "lowered": Role.VIEWER, "raised": Role.VIEWER})
             assert [bool(users.verify(accounts, "ada", password)) for password in (old, new)] == [False, True]
             assert tokens.holder(accounts, token, T).role is Role.VIEWER
+            assert accounts.query("SELECT name FROM sessions ORDER BY name") == [("lowered",), ("raised",)]
             assert accounts.query("SELECT operator FROM actions WHERE detail = 'Removed left'") == [("test",)]
     assert to_do == ["Changed raised from viewer to operator"]
 

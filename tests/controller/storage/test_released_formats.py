@@ -113,13 +113,12 @@ def test_the_saved_state_and_orders_are_whole(released):
     assert (orders.mode, orders.approval.operator, len(orders.overrides)) == ("approve", "olga", 2)
 
 
-def test_people_keep_their_roles_and_passwords_and_only_a_restore_signs_them_out(released, request):
-    signed_in = {"folder": [("vera",)], "backup": []}[request.node.callspec.params["released"]]
+def test_people_keep_their_roles_passwords_and_sessions(released):
     people = {person["name"]: person["role"] for person in released.json("user", "list")}
     assert people == {"dana": "admin", "olga": "operator", "vera": "viewer"}
     with Accounts(released.folder / "curbwise-data") as accounts:
         assert users.verify(accounts, "dana", EXPECTED["password"])
-        assert accounts.query("SELECT name FROM sessions") == signed_in
+        assert accounts.query("SELECT name FROM sessions") == [("vera",)]
 
 
 def test_the_models_open_and_still_forecast(released):
