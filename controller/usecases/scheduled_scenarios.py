@@ -125,17 +125,17 @@ def install(site: Site, path: Path | None, shares: Path | None, corrected: bool)
         old, copy = installed_airport.installed_model(site), installed_airport.installed_copy(site)
         before_edits = copy.before_edits if copy else None
     today, cancelled = (old.outcome(), cancelled_edits(old, model)) if old else (None, None)
-    is_correction = corrected or not path or (before_edits and not weighed_edits(before_edits, model.airport))
-    if is_correction:
+    put_back = before_edits if before_edits and not weighed_edits(before_edits, model.airport) else None
+    if corrected or not path or put_back:
         before_edits, cancelled = None, None
     elif old and cancelled:
         before_edits = before_edits or old.airport
     with suppress(InputError):  # and a fit that cannot be read drives no forecast
         fitted = load_model(site)
     with site.open_journal() as journal, journal.transaction():
-        if old and not is_correction:
-            with placed(str(path)):
-                _refuse_scheduled_changes(old.airport, model.airport, calendar.standing(journal, now))
+        if old and path and not corrected:
+            with placed(path):
+                _refuse_scheduled_changes(put_back or old.airport, model.airport, calendar.standing(journal, now))
         _under(model, scenarios_at(journal, now))
         editor = Editor(site, journal, now, operator())
         work_out_again(editor, model, now)

@@ -181,6 +181,17 @@ def test_an_airport_that_already_includes_a_scheduled_scenario_is_refused(home, 
     home.run("choice", "airport", "install", included, "--corrected")
 
 
+def test_a_price_may_be_put_back_under_a_scenario_but_no_scheduled_change_with_it(home):
+    home.run("choice", "airport", "init")
+    text = (home.folder / "airport.toml").read_text()
+    home.run("choice", "airport", "install", home.write("dear.toml", text.replace("per_day = 30", "per_day = 40")))
+    for name, scenario in {"dearer.toml": DEARER, "move.toml": PICK_UPS}.items():
+        home.run("choice", "schedule", home.write(name, scenario), "--from", DAY)
+    moved = text.replace("{ arrivals = 1.0 } # assumed: leave it out", "{ departures = 1.0 } #")
+    assert "'Pick-ups move' changes it too" in home.refusal("choice", "airport", "install", home.write("m.toml", moved))
+    home.run("choice", "airport", "install", "airport.toml")
+
+
 def test_a_scenarios_entry_takes_no_second_change_of_demand(home):
     home.run("choice", "schedule", home.write("move.toml", PICK_UPS), "--from", DAY)
     with home.site().open_journal() as journal:
