@@ -85,10 +85,11 @@ class FlightWatch:
             # Counting takes weeks of flights, so it waits for news, for the next day, or for the schedule to run out.
             running_out = flights.last_scheduled(journal, now + 2 * DAY) < now + NEEDED_AHEAD
             when = now // HOUR if running_out else datetime.fromtimestamp(now, journal.zone).date()
-            if self._counted_at != (when, news):
-                with taking_turns():  # every site's day begins at once
-                    self._counted_at, self._seats = (when, news), seat_trouble(journal, now)
             found = list(quiet_sources(journal, runner.site.settings.flights, self._started, now))
+        if self._counted_at != (when, news):
+            # Every site's day begins at once. With a connection of its own, the queue does not hold up an operator.
+            with runner.site.open_journal() as journal, taking_turns():
+                self._counted_at, self._seats = (when, news), seat_trouble(journal, now)
         if self._seats:
             found.append(Trouble(AlarmKind.FLIGHTS_UNUSUAL, "seats", self._seats))
         self._alarms.match(self._name, [Part.FLIGHTS], found)

@@ -1,16 +1,19 @@
 import json
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import pytest
 
 from controller.app.doctor.flights import check_flights
 from controller.config.flights import FlightSettings
 from controller.console import health, snapshot
-from controller.service import flight_feed
-from controller.service.flight_watch import quiet_sources, seat_trouble
+from controller.service import flight_feed, flight_watch
+from controller.service.flight_watch import FlightWatch, quiet_sources, seat_trouble
 from controller.storage.journal import flight_writing, flights
 from controller.storage.journal.flight_updates import Flight
 from estimators.domain.vocabulary import DAY, HOUR, Direction
+from tests.support.bench import Bench
 from tests.support.field import instant, stamp
 from tests.support.servers import eventually
 
@@ -146,6 +149,28 @@ def test_a_board_may_begin_in_the_day_and_list_its_two_sides_for_different_hours
     ]
     flight_writing.store(journal, listed, T)
     assert trouble in seat_trouble(journal, T) if trouble else not seat_trouble(journal, T)
+
+
+def test_an_operator_is_not_kept_waiting_while_a_site_queues_to_count_its_seats(home, journal, monkeypatch):
+    hours = [*range(-7 * 24, 0), *range(0, 24, 3)]
+    flight_writing.store(journal, [Flight(T + (h - 8) * HOUR, Direction.ARRIVAL, f"QQ{h % 24}", 100) for h in hours], T)
+    served = []
+
+    def operator():
+        with bench.runner.borrow_journal(wait_seconds=0):
+            served.append(True)
+
+    @contextmanager
+    def behind_other_sites():
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(operator).result()
+        yield
+
+    monkeypatch.setattr(flight_watch, "taking_turns", behind_other_sites)
+    with Bench(home, T) as bench:
+        FlightWatch(bench.runner, bench.alarms).report()
+        assert served
+        assert [alarm.kind for alarm in bench.alarms.active()] == ["flights_unusual"]
 
 
 def test_a_mapped_feed_through_the_broker_until_it_goes_quiet(home, mosquitto, field):
