@@ -8,8 +8,9 @@ install: .venv/.runtime
 demo: .venv/.runtime
 	$(BIN)/curbwise demo
 
+# Three workers keep two cores busy, as many tests wait on a server.
 test: lint servers
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup
 
 lint: .venv/.test
 	$(BIN)/ruff format --check .
